@@ -1,0 +1,1 @@
+"""Files to batches: readers, the graph store, vocabularies and collation."""

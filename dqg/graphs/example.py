@@ -1,0 +1,31 @@
+"""What a graph is built from, whichever file it came in."""
+
+from dataclasses import dataclass
+
+from dqg.graphs.graph import SemanticGraph
+
+Span = tuple[int, int]  # character offsets into a passage's text, the end excluded
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A predicate and its semantic roles."""
+
+    verb: Span
+    arguments: tuple[tuple[str, Span], ...]  # (role, span), such as ("ARG0", (0, 5))
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    text: str
+    title: str | None = None
+    roles: tuple[Frame, ...] | None = None  # the user's own, which `graph=srl` prefers
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    id: str
+    passages: tuple[Passage, ...]  # some may be blank, but not all
+    answer: str
+    question: str | None = None
+    graph: SemanticGraph | None = None  # set when the file brings its own, which is used as it is

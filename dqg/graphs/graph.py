@@ -1,0 +1,59 @@
+"""The semantic graph of one example, with the words that it is drawn over."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+NodeType = Literal["verb", "argument", "modifier"]
+NODE_TYPES: tuple[NodeType, ...] = get_args(NodeType)
+
+SIMILAR = "SIMILAR"
+
+
+@dataclass(slots=True)
+class Node:
+    """A phrase."""
+
+    tokens: list[int]  # ascending positions in the graph's tokens, not always adjacent
+    type: NodeType
+    pos: str  # the Penn tag of the head word
+    in_answer: bool = False
+    relevant: bool = False  # the gold question uses it: `labels=question`
+    relevant_released: bool = False  # that, or it has a SIMILAR edge: `labels=released`
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """A link between two different nodes. A SIMILAR link is two edges, one each way."""
+
+    source: int
+    target: int
+    label: str
+
+
+@dataclass(slots=True)
+class SemanticGraph:
+    """Only `question_tokens` and the nodes' two labels depend on the gold question."""
+
+    tokens: list[str]  # in the source's letter case, pronouns replaced; never empty or blank
+    # One entry per token:
+    spaces: list[bool]  # white space follows it
+    tags: list[str]  # Penn tag
+    entities: list[str]  # named-entity type, or "O"
+    sentences: list[int]  # sentence number, counted through the whole example
+    passages: list[int]  # position of its passage in the example
+    answer_mask: list[bool]  # it is part of a mention of the answer
+
+    nodes: list[Node]  # at least one; at most one edge runs from one node to another
+    edges: list[Edge]
+    answer_tokens: list[str]
+    question_tokens: list[str]  # empty without a gold question
+    pronouns: int = 0  # third-person pronouns found
+    pronouns_resolved: int = 0
+
+    def text(self, node: Node) -> str:
+        """The node's phrase, spaced as in the source."""
+        words = []
+        for position, following in zip(node.tokens, [*node.tokens[1:], None], strict=True):
+            joined = following == position + 1 and not self.spaces[position]
+            words.append(self.tokens[position] + ("" if joined else " "))
+        return "".join(words).rstrip()

@@ -1,0 +1,1 @@
+"""Settings, checkpoints and trained models."""

@@ -1,0 +1,1 @@
+"""Scores for questions and for content selection."""

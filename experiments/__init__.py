@@ -1,0 +1,1 @@
+"""Scripts that use dqg; dqg never imports them."""
