@@ -1,0 +1,1 @@
+"""Makes the synthetic multi-hop set that `data=sample` trains on."""
