@@ -1,0 +1,164 @@
+"""What a pronoun can stand for: a name, and the pronouns that agree with it."""
+
+import html
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dqg.graphs.labels import is_content_word
+from dqg.graphs.parsing import Parse
+from dqg.graphs.tokenizer import blank_english, clean, is_punctuation
+from dqg.graphs.wordlist import words_of
+
+PERSON = frozenset({"he", "she"})
+THING = frozenset({"it"})
+GROUP = frozenset({"it", "they"})
+UNKNOWN = PERSON | GROUP
+
+MEN = words_of("man boy father son brother husband king prince duke lord monk businessman")
+WOMEN = words_of("""
+    woman girl mother daughter sister wife queen princess duchess actress businesswoman soprano
+""")
+PEOPLE = words_of("""
+    actor architect athlete author candidate chef child coach composer critic diplomat director
+    emperor engineer entrepreneur executive filmmaker footballer founder governor judge lawyer
+    leader manager minister officer painter person philosopher photographer player playwright poet
+    president priest producer professor rapper scholar senator singer soldier songwriter wrestler
+    writer
+""")
+PERSON_ENDINGS = ("ist", "ian")
+GROUPS = words_of("band club company couple duo family group orchestra party team trio quartet")
+THINGS = words_of("""
+    airport album book building city comedy county documentary drama episode film game genus
+    magazine movie musical newspaper novel opera play river school series show single sitcom song
+    species station town university village
+""")
+BRACKETED_SUFFIX = re.compile(r"(?<=\S)\s\(([^()]*)\)$")
+LIFE_DATES = re.compile(r"\bborn\b|\bnée\b|[A-Z][a-z]+ (\d\d?, )?\d{4} ?[–—-] ?\S+ \S+ \d{4}")
+NAME_PARTS = words_of("det amod compound nmod nummod poss case quantmod")
+MAX_NAME = 16  # tokens; it keeps the text linear in size, however many pronouns there are
+
+
+class Word(NamedTuple):
+    text: str
+    space: bool  # white space follows it
+    tag: str
+    entity: str
+
+
+@dataclass(slots=True, eq=False)
+class Referent:
+    name: list[Word]
+    pronouns: frozenset[str]  # of "he", "she", "it" and "they", those that may stand for it
+
+    def content(self) -> set[str]:
+        return {word.text.lower() for word in self.name if is_content_word(word.text)}
+
+    def narrow(self, pronouns: frozenset[str]) -> None:
+        """Take in new evidence, unless it contradicts the old."""
+        self.pronouns = self.pronouns & pronouns or self.pronouns
+
+
+def title_referent(title: str, parse: Parse) -> Referent | None:
+    """What a passage is about: its title, less a bracketed suffix such as "(1956 film)"."""
+    title = clean(html.unescape(title))
+    suffix = BRACKETED_SUFFIX.search(title)
+    tokens = blank_english().make_doc(title[: suffix.start()] if suffix else title)
+    if all(is_punctuation(token.text) for token in tokens):
+        return None
+    # Words that the passage has too are annotated as it has them.
+    seen = {word: at for at, word in reversed(list(enumerate(parse.words)))}
+    name = [
+        Word(token.text, bool(token.whitespace_), parse.tags[at], parse.entities[at])
+        if (at := seen.get(token.text)) is not None
+        else Word(token.text, bool(token.whitespace_), _guess_tag(token.text), "O")
+        for token in tokens[: 2 * MAX_NAME]
+    ]
+    kind = suffix[1].lower().rpartition(" ")[2] if suffix else ""
+    return Referent(name, noun_pronouns(kind) or UNKNOWN)
+
+
+def _guess_tag(word: str) -> str:
+    if is_punctuation(word):
+        return "HYPH" if word == "-" else ","
+    if word.isdigit():
+        return "CD"
+    if is_content_word(word):
+        return "NN" if word.islower() else "NNP"
+    return {"the": "DT", "a": "DT", "an": "DT", "and": "CC", "'s": "POS"}.get(word.lower(), "IN")
+
+
+def noun_pronouns(noun: str) -> frozenset[str] | None:
+    """The pronouns that agree with a common noun, where the noun settles it."""
+    if noun in MEN or noun in WOMEN:
+        return frozenset({"he" if noun in MEN else "she"})
+    if noun in PEOPLE or (noun.endswith(PERSON_ENDINGS) and len(noun) > 5):
+        return PERSON
+    if noun in GROUPS:
+        return GROUP
+    return THING if noun in THINGS else None
+
+
+def phrase_referent(parse: Parse, head: int) -> Referent:
+    """The noun phrase that a token heads, without brackets, appositions and clauses."""
+    tokens = _name_span(parse, head)
+    name = [Word(parse.words[t], parse.spaces[t], parse.tags[t], parse.entities[t]) for t in tokens]
+    return Referent(name, _agreement(parse, head))
+
+
+def _name_span(parse: Parse, head: int) -> range:
+    members = [head]
+    for token in members:
+        for child in parse.children[token]:
+            if abs(child - head) < MAX_NAME // 2 and _belongs_to_name(parse, child):
+                members.append(child)
+    start, end = min(members), max(members)
+    # What lies between the members belongs to the name, unless it is an aside.
+    asides = [token for token in range(start, end) if parse.words[token] in ("(", ")", ",", ";")]
+    start = max([start, *(token + 1 for token in asides if token < head)])
+    end = min([end, *(token - 1 for token in asides if token > head)])
+    if sum(parse.words[token] == '"' for token in range(start, end)) % 2:
+        start = max((t + 1 for t in range(start, head) if parse.words[t] == '"'), default=start)
+    return range(start, end + 1)
+
+
+def _belongs_to_name(parse: Parse, token: int) -> bool:
+    label, head = parse.labels[token], parse.heads[token]
+    if label in NAME_PARTS:
+        return parse.tags[token] != "PRP$" and (token <= head + 1 or label == "case")
+    if label == "prep":  # "University of Oslo"
+        noun = parse.child(token, "pobj")
+        named = noun is not None and (parse.words[head][0] + parse.words[noun][0]).isupper()
+        return named and token == head + 1
+    return label == "pobj" or (label == "conj" and parse.words[token][0].isupper())
+
+
+def _agreement(parse: Parse, head: int) -> frozenset[str]:
+    tag = parse.tags[head]
+    named = parse.words[head][0].isupper() and tag not in ("NN", "NNS")
+    if not named:
+        return frozenset({"they"}) if tag == "NNS" else noun_pronouns(parse.lower[head]) or THING
+    if tag == "NNPS" or parse.child(head, "conj") is not None:
+        return GROUP
+    if parse.entities[head] == "PERSON":
+        return PERSON
+    return GROUP if parse.child(head, "det") is not None else PERSON | THING
+
+
+def defined_pronouns(parse: Parse, subject: int) -> frozenset[str] | None:
+    """The pronouns that suit the subject of "X (...) is a Y"; None for any other sentence."""
+    verb = parse.heads[subject]
+    predicate = parse.child(verb, "attr")
+    if predicate is None or predicate < verb:
+        return None
+    between = range(max(subject, verb - 60), verb)
+    aside = "".join(parse.words[token] + " " * parse.spaces[token] for token in between)
+    pronouns = noun_pronouns(parse.lower[predicate])
+    if pronouns is None and LIFE_DATES.search(aside):
+        return PERSON
+    if parse.lower[verb] in ("are", "were"):
+        return GROUP
+    if pronouns is None:
+        is_person = parse.entities[subject] == "PERSON" or parse.lower[predicate].endswith("er")
+        return PERSON | THING if is_person else THING
+    return pronouns
