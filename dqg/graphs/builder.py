@@ -13,7 +13,8 @@ from typing import ClassVar
 from dqg.graphs.example import Example, Passage
 from dqg.graphs.graph import Edge, Node, SemanticGraph
 from dqg.graphs.labels import mark_nodes, mask_answer
-from dqg.graphs.parsing import Parse, parse_texts, parser_version
+from dqg.graphs.parse import Parse
+from dqg.graphs.pipeline import parse_texts, parser_version
 from dqg.graphs.pronouns import resolve_pronouns
 from dqg.graphs.referents import Word
 from dqg.graphs.similar import similar_edges
@@ -103,7 +104,7 @@ def _add_words(
         sentence = first_sentence + parse.sentences[token]
         if name := names.get(token):
             added = [_add_word(graph, part, sentence, passage) for part in name]
-            positions.append([at for at in added if not is_punctuation(graph.tokens[at])] or added)
+            positions.append([at for at in added if _is_word(graph, at)] or added)
         else:
             positions.append([_add_word(graph, word, sentence, passage)])
     graph.spaces[-1] = True
@@ -118,6 +119,10 @@ def _add_word(graph: SemanticGraph, word: Word, sentence: int, passage: int) -> 
     graph.sentences.append(sentence)
     graph.passages.append(passage)
     return len(graph.tokens) - 1
+
+
+def _is_word(graph: SemanticGraph, position: int) -> bool:
+    return graph.tags[position] in ("HYPH", "POS") or not is_punctuation(graph.tokens[position])
 
 
 def _add_phrases(

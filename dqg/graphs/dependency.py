@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Passage
 from dqg.graphs.graph import Edge, Node, NodeType
-from dqg.graphs.parsing import Parse
-from dqg.graphs.stanford import DATE_PART, SUBJECTS, Tree, stanford_tree
+from dqg.graphs.parse import Parse
+from dqg.graphs.stanford import PART, SUBJECTS, Tree, stanford_tree
 from dqg.graphs.wordlist import words_of
 
 MODIFIERS = words_of("""
@@ -49,11 +49,11 @@ def _merge_modifiers(tree: Tree, phrases: Phrases, parse: Parse) -> None:
 
 def _is_modifier(tree: Tree, parse: Parse, token: int) -> bool:
     label, head = tree.labels[token], tree.heads[token]
-    if token in tree.dates and token > head:
+    if token in tree.dates and token > head and label != PART:
         return False  # a name does not take in the dates that follow it
     if label == "npadvmod":  # "Dutch-born" and "ten years old", but not "opened last year"
         return token < head and (tree.labels[head] in MODIFIERS or parse.tags[head][:2] != "VB")
-    return label in MODIFIERS or label == DATE_PART
+    return label in MODIFIERS or label == PART
 
 
 def _merge_prepositions(tree: Tree, phrases: Phrases) -> set[int]:
@@ -73,13 +73,12 @@ def _merge_prepositions(tree: Tree, phrases: Phrases) -> set[int]:
             object_of[token] = objects[0]
 
     for preposition, noun in object_of.items():
-        head = tree.heads.get(preposition)
-        if tree.labels[preposition] == "conj" and head in object_of:  # "in Oslo and in Rome"
-            head = tree.heads.get(head, head)
-        if head is None:
+        if preposition not in tree.heads:
             del tree.heads[noun]
-        else:
-            tree.heads[noun] = head
+            continue
+        head = tree.heads[preposition]
+        is_second = tree.labels[preposition] == "conj" and head in object_of
+        tree.heads[noun] = tree.heads.get(head, head) if is_second else head  # "in A and in B"
     for preposition, noun in object_of.items():
         phrases[noun] += phrases.pop(preposition)
         del tree.labels[preposition]
@@ -126,9 +125,7 @@ def _words(phrase: list[int], parse: Parse) -> list[int]:
     """The phrase in order, with the hyphens inside its words, which spaCy makes tokens of."""
     members = set(phrase)
     hyphens = [
-        token + 1
-        for token in phrase
-        if token + 2 in members and parse.words[token + 1] == "-" and not parse.spaces[token]
+        token + 1 for token in phrase if token + 2 in members and parse.is_inner_hyphen(token + 1)
     ]
     return sorted(phrase + hyphens)
 

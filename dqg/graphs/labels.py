@@ -26,6 +26,7 @@ FUNCTION_WORDS = words_of("""
 MAX_GAP = 2  # other tokens allowed between two words of a partial mention, as for middle names
 
 
+@lru_cache(maxsize=2**16)
 def is_content_word(word: str) -> bool:
     return word.lower() not in FUNCTION_WORDS and not is_punctuation(word)
 

@@ -8,14 +8,16 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import groupby
 
-from dqg.graphs.parsing import Parse
+from dqg.graphs.definitions import defined_referent
+from dqg.graphs.parse import SUBJECTS, Parse
+from dqg.graphs.pleonastic import refers
 from dqg.graphs.referents import (
     GROUP,
     PERSON,
+    PLACES_AND_TIMES,
     UNKNOWN,
     Referent,
     Word,
-    defined_pronouns,
     phrase_referent,
     title_referent,
 )
@@ -28,29 +30,17 @@ NOMINATIVE = {
     **dict.fromkeys(["they", "them", "their", "theirs"], "they"),
 }
 POSSESSIVES = words_of("his hers its their theirs")
-SUBJECTS = ("nsubj", "nsubjpass")
-# "It is said that", "it seems that", "it is hard to"
-REPORTING = words_of("""
-    agreed alleged announced appeared appears argued assumed believed claimed confirmed decided
-    discovered estimated expected found hoped known noted reported revealed rumored rumoured said
-    seemed seems speculated stated suggested thought turned turns
-""")
-WEATHER = words_of("rain rains rained raining snow snows snowed snowing")
-EVALUATIONS = words_of("""
-    clear common customary difficult easy hard illegal important impossible necessary possible
-    uncertain unclear unknown unusual
-""")
-MEMORY = 8  # how many subjects, and how many people, a pronoun can look back on
+NOUN_HEADS = words_of("pobj dobj poss appos")
+MEMORY = 8  # how many subjects, and how many other nouns, a pronoun can look back on
 
 
 def resolve_pronouns(parse: Parse, title: str | None) -> dict[int, list[Word]]:
     """For each third-person pronoun that refers, the words to put in its place; [] if unknown."""
-    pronouns = {token for token, word in enumerate(parse.lower) if word in NOMINATIVE}
-    pronouns = {token for token in pronouns if _refers(parse, token)}
+    pronouns = {t for t, word in enumerate(parse.lower) if word in NOMINATIVE and refers(parse, t)}
     if not pronouns:
         return {}
     discourse = _Discourse(parse, title_referent(title, parse) if title else None)
-    for _, sentence in groupby(range(max(pronouns) + 1), parse.sentences.__getitem__):
+    for _, sentence in groupby(range(len(parse)), parse.sentences.__getitem__):
         discourse.read(list(sentence), pronouns)
     return {token: _in_place_of(parse, token, discourse.referents.get(token)) for token in pronouns}
 
@@ -64,36 +54,56 @@ class _Discourse:
         self.has_title = topic is not None
         self.referents: dict[int, Referent] = {}  # by the token that mentions them
         self.subjects: deque[int] = deque(maxlen=MEMORY)  # the nearest first
-        self.people: deque[int] = deque(maxlen=MEMORY)
-        self.main_subjects = {
-            parse.sentences[token]: subject
-            for token, head in enumerate(parse.heads)
-            if head == token and (subject := parse.child(token, *SUBJECTS)) is not None
-        }
+        self.others: deque[int] = deque(maxlen=MEMORY)  # names and plurals that are not subjects
+        self.main: int | None = None  # the subject of this sentence's main clause
 
     def read(self, sentence: list[int], pronouns: set[int]) -> None:
         parse = self.parse
+        root = next((token for token in sentence if parse.heads[token] == token), sentence[0])
+        self.main = main = parse.subject(root)
+        self._read_definition(sentence)
         # The main subject comes first, since "In his youth, Grieg ..." points ahead to it.
-        main = self.main_subjects.get(parse.sentences[sentence[0]])
         for token in sentence if main is None else [main, *(t for t in sentence if t != main)]:
             is_subject = parse.labels[token] in SUBJECTS
             if token in pronouns:
-                referent = self._antecedent(token, is_main=token == main)
+                referent = self._antecedent(token)
             elif is_subject:
-                referent = self._subject(token, is_main=token == main)
+                referent = self.referents.get(token) or self._subject(token)
             else:
-                if parse.entities[token] == "PERSON" and parse.labels[token] != "compound":
-                    self.people.appendleft(token)
+                if (
+                    parse.tags[token] in ("NNP", "NNPS", "NNS")
+                    and parse.labels[token] in NOUN_HEADS
+                ):
+                    self.others.appendleft(token)
                 continue
             if referent is not None:
                 self.referents[token] = referent
                 if is_subject:
                     self.subjects.appendleft(token)
 
-    def _antecedent(self, pronoun: int, is_main: bool) -> Referent | None:
-        parse = self.parse
-        kind = NOMINATIVE[parse.lower[pronoun]]
+    def _read_definition(self, sentence: list[int]) -> None:
+        """A sentence "X is a Y" tells what the topic is. Without titles, it sets the topic."""
+        defined = defined_referent(self.parse, sentence)
+        if defined is None:
+            return
+        if self.topic is None or not (self.has_title or self._names_topic(defined)):
+            self.topic = defined  # untitled text may hold several passages in one
+        elif sentence[0] == 0 or self._names_topic(defined):
+            self.topic.narrow(defined.pronouns)
+        else:
+            return
+        if self.main is not None:
+            self.referents[self.main] = self.topic
+
+    def _antecedent(self, pronoun: int) -> Referent | None:
+        kind = NOMINATIVE[self.parse.lower[pronoun]]
         excluded = self._own_subject(pronoun)
+        is_main = pronoun == self.main
+        if self.topic is None and self.main in (pronoun, self.parse.heads[pronoun]):
+            opens_sentence = self.parse.words[pronoun].istitle()
+            if opens_sentence or not self.subjects:
+                # The topic goes unnamed. To know that keeps its pronouns from other people.
+                self.topic = Referent([], frozenset({kind}))
         for referent in self._candidates(pronoun, kind):
             if kind in referent.pronouns and referent is not excluded:
                 if is_main:
@@ -102,49 +112,43 @@ class _Discourse:
         return None
 
     def _candidates(self, pronoun: int, kind: str) -> Iterator[Referent]:
+        """Possible antecedents, the likeliest first."""
         parse = self.parse
         if kind not in PERSON:  # a sentence has many things in it, but seldom many people
+            possessed = parse.heads[pronoun]
+            if parse.labels[pronoun] == "poss" and parse.labels[possessed] == "conj":
+                first = parse.heads[possessed]  # "the league and its successor"
+                if parse.tags[first].startswith("NNP") and parse.lower[pronoun - 1] == "and":
+                    yield self._mention(first)
             for subject in self.subjects:
                 if parse.sentences[subject] == parse.sentences[pronoun]:
                     yield self.referents[subject]
         if self.topic is not None:
             yield self.topic
         yield from (self.referents[subject] for subject in self.subjects)
-        if kind in PERSON:
-            yield from (self._mention(person) for person in self.people)
+        if kind != "it":  # too many nouns agree with "it" for the nearest to be a good guess
+            others = [phrase_referent(parse, noun) for noun in self.others]
+            yield from (other for other in others if other.pronouns != UNKNOWN)
+            if self.topic is not None:  # the entity recogniser misses many people
+                yield from others
 
     def _own_subject(self, pronoun: int) -> Referent | None:
         """In "Grieg met him", "him" is anyone but Grieg."""
         if self.parse.labels[pronoun] not in ("dobj", "dative"):
             return None
-        subject = self.parse.child(self.parse.heads[pronoun], *SUBJECTS)
+        subject = self.parse.subject(self.parse.heads[pronoun])
         return None if subject is None else self.referents.get(subject)
 
-    def _subject(self, token: int, is_main: bool) -> Referent | None:
+    def _subject(self, token: int) -> Referent | None:
         parse = self.parse
         if parse.tags[token] in ("WP", "WDT"):
             return self._relative(token)
-        if not parse.tags[token].startswith("NN") and not parse.words[token][0].isdigit():
+        if not parse.tags[token].startswith("NN"):
             return None
         referent = self._mention(token)
-        if not is_main:
-            return referent
-        defined = defined_pronouns(parse, token)
-        is_name = any(word.text[0].isupper() for word in referent.name if word.tag != "DT")
-        if self.has_title:
-            if self.topic and defined and is_name and parse.sentences[token] == 0:
-                referent = self.topic  # "Eric Blair ... was a novelist", titled "George Orwell"
-        elif is_name and (self.topic is None or (defined and self._opens_passage(token))):
-            referent.pronouns = UNKNOWN if defined else referent.pronouns
+        if self.topic is None and token == self.main and parse.tags[token].startswith("NNP"):
             self.topic = referent
-        if defined and referent is self.topic:
-            referent.narrow(defined)
         return referent
-
-    def _opens_passage(self, subject: int) -> bool:
-        """ "X is a Y" starts a new passage, which untitled text does not always mark."""
-        predicate = self.parse.child(self.parse.heads[subject], "attr")
-        return predicate is not None and self.parse.child(predicate, "det") is not None
 
     def _relative(self, token: int) -> Referent | None:
         """What "who" or "that" stands for. In "X is a poet who", that is X."""
@@ -155,11 +159,11 @@ class _Discourse:
         noun = first = parse.heads[verb]
         for _ in range(MEMORY):
             first = parse.heads[first] if parse.labels[first] == "conj" else first
-        subject = parse.child(parse.heads[first], *SUBJECTS)
+        subject = parse.subject(parse.heads[first])
         if parse.labels[first] == "attr" and subject is not None:
             return self.referents.get(subject)
-        if not parse.tags[noun].startswith("NN"):
-            return None
+        if not parse.tags[noun].startswith("NN") or parse.entities[noun] in PLACES_AND_TIMES:
+            return None  # a clause on a place or a date is most often attached wrongly
         referent = self.referents.get(noun) or self._mention(noun)
         if parse.lower[token] == "who" and parse.tags[noun] != "NNS" and referent is not self.topic:
             referent.pronouns = referent.pronouns & PERSON or PERSON
@@ -170,47 +174,23 @@ class _Discourse:
         referent = phrase_referent(self.parse, token)
         if self.topic is None:
             return referent
-        words, topic = referent.content(), self.topic.content()
-        is_named = bool(words) and (words <= topic or (len(topic) > 1 and topic <= words))
         is_described = (
             [word.text.lower() for word in referent.name[:-1]] in (["the"], ["this"])
             and self.parse.tags[token] == "NN"
             and self.parse.child(token, "prep", "appos") is None
-            and token == self.main_subjects.get(self.parse.sentences[token])
+            and token == self.main
             and bool(referent.pronouns & self.topic.pronouns)
         )
-        return self.topic if is_named or is_described else referent
+        is_topic = self._names_topic(referent) or (is_described and bool(self.topic.name))
+        return self.topic if is_topic else referent
 
-
-def _refers(parse: Parse, token: int) -> bool:
-    """It is neither part of a name, as in "Let It Be", nor an empty "it"."""
-    word = parse.words[token]
-    opens_sentence = token == 0 or parse.sentences[token - 1] != parse.sentences[token]
-    if not word.islower() and not (
-        word.istitle() and (opens_sentence or parse.words[token - 1] == ".")
-    ):
-        return False
-    return parse.lower[token] != "it" or not _is_pleonastic(parse, token)
-
-
-def _is_pleonastic(parse: Parse, token: int) -> bool:
-    head = parse.heads[token]
-    if parse.lower[head] in WEATHER:
-        return True
-    adjective = parse.child(head, "acomp")
-    word = parse.lower[head if adjective is None else adjective]
-    for holder in [head] if adjective is None else [head, adjective]:
-        for clause in parse.children[holder]:
-            label = parse.labels[clause]
-            if clause > head and label in ("ccomp", "xcomp", "advcl"):
-                finite = label == "ccomp" and parse.child(clause, *SUBJECTS) is not None
-                if word in EVALUATIONS or (finite and (word in REPORTING or adjective is not None)):
-                    return True
-    return False
+    def _names_topic(self, referent: Referent) -> bool:
+        words, topic = referent.content(), self.topic.content() if self.topic else set()
+        return bool(words) and (words <= topic or (len(topic) > 1 and topic <= words))
 
 
 def _in_place_of(parse: Parse, pronoun: int, referent: Referent | None) -> list[Word]:
-    if referent is None:
+    if referent is None or not referent.name:
         return []
     words = list(referent.name)
     if words[0].tag == "DT" and referent.name[-1].text.islower():  # "the mill", but "The Times"
@@ -220,6 +200,7 @@ def _in_place_of(parse: Parse, pronoun: int, referent: Referent | None) -> list[
         )
     if parse.lower[pronoun] in POSSESSIVES or parse.tags[pronoun] == "PRP$":
         words[-1] = words[-1]._replace(space=False)
-        words.append(Word("'s", space=True, tag="POS", entity="O"))
+        is_plural = words[-1].tag in ("NNS", "NNPS") and words[-1].text.endswith("s")
+        words.append(Word("'" if is_plural else "'s", space=True, tag="POS", entity="O"))
     words[-1] = words[-1]._replace(space=parse.spaces[pronoun])
     return words

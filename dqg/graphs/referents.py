@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dqg.graphs.labels import is_content_word
-from dqg.graphs.parsing import Parse
+from dqg.graphs.parse import Parse
 from dqg.graphs.tokenizer import blank_english, clean, is_punctuation
 from dqg.graphs.wordlist import words_of
 
@@ -34,7 +34,7 @@ THINGS = words_of("""
     species station town university village
 """)
 BRACKETED_SUFFIX = re.compile(r"(?<=\S)\s\(([^()]*)\)$")
-LIFE_DATES = re.compile(r"\bborn\b|\bnée\b|[A-Z][a-z]+ (\d\d?, )?\d{4} ?[–—-] ?\S+ \S+ \d{4}")
+PLACES_AND_TIMES = words_of("GPE LOC FAC DATE EVENT")
 NAME_PARTS = words_of("det amod compound nmod nummod poss case quantmod")
 MAX_NAME = 16  # tokens; it keeps the text linear in size, however many pronouns there are
 
@@ -75,7 +75,8 @@ def title_referent(title: str, parse: Parse) -> Referent | None:
         for token in tokens[: 2 * MAX_NAME]
     ]
     kind = suffix[1].lower().rpartition(" ")[2] if suffix else ""
-    return Referent(name, noun_pronouns(kind) or UNKNOWN)
+    is_no_person = name[-1].text.islower() and name[-2:][0].text != "-"  # "2009 Browns season"
+    return Referent(name, noun_pronouns(kind) or (GROUP if is_no_person else UNKNOWN))
 
 
 def _guess_tag(word: str) -> str:
@@ -101,9 +102,11 @@ def noun_pronouns(noun: str) -> frozenset[str] | None:
 
 def phrase_referent(parse: Parse, head: int) -> Referent:
     """The noun phrase that a token heads, without brackets, appositions and clauses."""
-    tokens = _name_span(parse, head)
-    name = [Word(parse.words[t], parse.spaces[t], parse.tags[t], parse.entities[t]) for t in tokens]
-    return Referent(name, _agreement(parse, head))
+    return Referent(words_at(parse, _name_span(parse, head)), _agreement(parse, head))
+
+
+def words_at(parse: Parse, tokens: range) -> list[Word]:
+    return [Word(parse.words[t], parse.spaces[t], parse.tags[t], parse.entities[t]) for t in tokens]
 
 
 def _name_span(parse: Parse, head: int) -> range:
@@ -117,6 +120,9 @@ def _name_span(parse: Parse, head: int) -> range:
     asides = [token for token in range(start, end) if parse.words[token] in ("(", ")", ",", ";")]
     start = max([start, *(token + 1 for token in asides if token < head)])
     end = min([end, *(token - 1 for token in asides if token > head)])
+    if parse.words[head][0].isupper():  # "American rapper Eminem" is "Eminem"
+        nouns = [t for t in range(start, head) if parse.tags[t] == "NN" and parse.spaces[t]]
+        start = max([start, *(t + 1 for t in nouns if parse.words[t].islower())])
     if sum(parse.words[token] == '"' for token in range(start, end)) % 2:
         start = max((t + 1 for t in range(start, head) if parse.words[t] == '"'), default=start)
     return range(start, end + 1)
@@ -125,7 +131,7 @@ def _name_span(parse: Parse, head: int) -> range:
 def _belongs_to_name(parse: Parse, token: int) -> bool:
     label, head = parse.labels[token], parse.heads[token]
     if label in NAME_PARTS:
-        return parse.tags[token] != "PRP$" and (token <= head + 1 or label == "case")
+        return parse.tags[token] not in ("PRP$", "WP$") and (token <= head + 1 or label == "case")
     if label == "prep":  # "University of Oslo"
         noun = parse.child(token, "pobj")
         named = noun is not None and (parse.words[head][0] + parse.words[noun][0]).isupper()
@@ -135,30 +141,13 @@ def _belongs_to_name(parse: Parse, token: int) -> bool:
 
 def _agreement(parse: Parse, head: int) -> frozenset[str]:
     tag = parse.tags[head]
-    named = parse.words[head][0].isupper() and tag not in ("NN", "NNS")
-    if not named:
+    if tag in ("NN", "NNS") or not parse.words[head][0].isupper():
         return frozenset({"they"}) if tag == "NNS" else noun_pronouns(parse.lower[head]) or THING
-    if tag == "NNPS" or parse.child(head, "conj") is not None:
-        return GROUP
+    for child in parse.children[head]:  # "the band Poison", "singer Ellie Goulding"
+        if child < head and (described := noun_pronouns(parse.words[child])):
+            return described
     if parse.entities[head] == "PERSON":
         return PERSON
-    return GROUP if parse.child(head, "det") is not None else PERSON | THING
-
-
-def defined_pronouns(parse: Parse, subject: int) -> frozenset[str] | None:
-    """The pronouns that suit the subject of "X (...) is a Y"; None for any other sentence."""
-    verb = parse.heads[subject]
-    predicate = parse.child(verb, "attr")
-    if predicate is None or predicate < verb:
-        return None
-    between = range(max(subject, verb - 60), verb)
-    aside = "".join(parse.words[token] + " " * parse.spaces[token] for token in between)
-    pronouns = noun_pronouns(parse.lower[predicate])
-    if pronouns is None and LIFE_DATES.search(aside):
-        return PERSON
-    if parse.lower[verb] in ("are", "were"):
+    if tag == "NNPS" or parse.child(head, "det") is not None:
         return GROUP
-    if pronouns is None:
-        is_person = parse.entities[subject] == "PERSON" or parse.lower[predicate].endswith("er")
-        return PERSON | THING if is_person else THING
-    return pronouns
+    return THING if parse.entities[head] in PLACES_AND_TIMES else UNKNOWN

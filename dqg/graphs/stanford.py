@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dqg.graphs.parsing import Parse
+from dqg.graphs.parse import Parse
 from dqg.graphs.tokenizer import is_punctuation
 from dqg.graphs.wordlist import words_of
 
@@ -30,7 +30,7 @@ MONTHS = words_of("""
 """)
 DAY = re.compile(r"[0-3]?\d(st|nd|rd|th)?")
 YEAR = re.compile(r"\d{3,4}")
-DATE_PART = "date"  # the label of a date's words, other than its head
+PART = "part"  # the label of the pieces of a date or a hyphenated word, other than its head
 
 
 @dataclass(slots=True)
@@ -63,8 +63,10 @@ class Tree:
 def stanford_tree(parse: Parse) -> Tree:
     order = parse.top_down()
     tree = _without_punctuation(parse, order)
-    _join_dates(tree, parse, order)
-    _flatten_coordination(tree, order)
+    _join(tree, _hyphenated_words(parse), order)
+    months = [token for token, word in enumerate(parse.words) if word in MONTHS]
+    tree.dates = _join(tree, [_date_around(parse, month) for month in months], order)
+    _flatten_coordination(tree, parse, order)
     _promote_predicates(tree, parse, order)
     return tree
 
@@ -93,7 +95,8 @@ def _without_punctuation(parse: Parse, order: list[int]) -> Tree:
 def _is_dropped(parse: Parse, token: int) -> bool:
     word, label = parse.lower[token], parse.labels[token]
     if is_punctuation(word):
-        return word not in WORDLIKE_SYMBOLS and parse.tags[token] != "POS"
+        is_possessive = word in ("'", "’") and parse.tags[token] == "POS"
+        return word not in WORDLIKE_SYMBOLS and not is_possessive
     if label == "advmod":  # as in "as well as" and "rather than"
         return parse.labels[parse.heads[token]] == "cc"
     return label in ("cc", "preconj") or (parse.tags[token] == "CC" and word in ("and", "or"))
@@ -108,24 +111,32 @@ def _stanford_label(parse: Parse, token: int) -> str:
     return STANFORD_LABELS.get(label, label)
 
 
-def _join_dates(tree: Tree, parse: Parse, order: list[int]) -> None:
-    """Hang a date's words from its highest one, as the parser often scatters them."""
-    months = [token for token in tree.labels if parse.words[token] in MONTHS]
-    if not months:
-        return
+def _join(tree: Tree, spans: list[list[int]], order: list[int]) -> set[int]:
+    """Hang each span's words from its highest, as the parser often scatters them. Returns those."""
+    if not spans:
+        return set()
     rank = {token: place for place, token in enumerate(order)}
     top_of: dict[int, int] = {}
-    for month in sorted(months):
-        date = [t for t in _date_around(parse, month) if t in tree.labels and t not in top_of]
-        if len(date) > 1:
-            top = min(date, key=rank.__getitem__)
-            tree.dates.add(top)
-            top_of.update(dict.fromkeys(date, top))
-    for token, head in tree.heads.items():
-        if top_of.get(token, token) != token:
-            tree.heads[token], tree.labels[token] = top_of[token], DATE_PART
-        else:
-            tree.heads[token] = top_of.get(head, head)
+    for span in spans:
+        free = [t for t in span if tree.labels.get(t, PART) != PART and t not in top_of]
+        if len(free) > 1:
+            top_of.update(dict.fromkeys(free, min(free, key=rank.__getitem__)))
+    for token, top in top_of.items():
+        if token != top:
+            tree.heads[token], tree.labels[token] = top, PART
+    tree.heads = {token: top_of.get(head, head) for token, head in tree.heads.items()}
+    return set(top_of.values())
+
+
+def _hyphenated_words(parse: Parse) -> list[list[int]]:
+    """The pieces of words such as "ex-husband", which are one token to Stanford's parser."""
+    words: list[list[int]] = []
+    for token in range(1, len(parse) - 1):
+        if parse.is_inner_hyphen(token):
+            if not words or words[-1][-1] != token - 1:
+                words.append([token - 1])
+            words[-1].append(token + 1)
+    return words
 
 
 def _date_around(parse: Parse, month: int) -> list[int]:
@@ -146,11 +157,24 @@ def _date_around(parse: Parse, month: int) -> list[int]:
     return list(range(start, (year if YEAR.fullmatch(word(year)) else end) + 1))
 
 
-def _flatten_coordination(tree: Tree, order: list[int]) -> None:
+def _flatten_coordination(tree: Tree, parse: Parse, order: list[int]) -> None:
     """Attach every conjunct to the first, where spaCy attaches it to the one before."""
     for token in order:
+        if tree.labels.get(token) == "appos" and _continues_list(parse, token):
+            tree.labels[token] = "conj"
         if tree.labels.get(token) == "conj" and tree.labels[tree.heads[token]] == "conj":
             tree.heads[token] = tree.heads[tree.heads[token]]
+
+
+def _continues_list(parse: Parse, token: int) -> bool:
+    """The parser often takes "critic" for an apposition in "a poet, critic and editor"."""
+    head = parse.heads[token]
+    return (
+        parse.tags[token] == parse.tags[head] == "NN"
+        and parse.words[head + 1 : head + 2] == [","]
+        and parse.child(token, "conj") is not None
+        and parse.child(token, "det") is None
+    )
 
 
 def _promote_predicates(tree: Tree, parse: Parse, order: list[int]) -> None:

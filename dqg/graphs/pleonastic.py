@@ -1,0 +1,48 @@
+"""Words that look like pronouns but stand for nothing."""
+
+from dqg.graphs.parse import SUBJECTS, Parse
+from dqg.graphs.wordlist import words_of
+
+# "It is said that", "it seems that", "it is hard to"
+REPORTING = words_of("""
+    agreed alleged announced appeared appears argued assumed believed claimed confirmed decided
+    discovered estimated expected found hoped known noted reported revealed rumored rumoured said
+    seemed seems speculated stated suggested thought turned turns
+""")
+WEATHER = words_of("rain rains rained raining snow snows snowed snowing")
+EVALUATIONS = words_of("""
+    clear coincidence common customary difficult easy hard illegal important impossible
+    necessary possible uncertain unclear unknown unusual
+""")
+
+
+def refers(parse: Parse, token: int) -> bool:
+    """It is neither part of a name, as in "Let It Be", nor an empty "it"."""
+    word = parse.words[token]
+    opens_sentence = token == 0 or parse.sentences[token - 1] != parse.sentences[token]
+    if not word.islower() and not (
+        word.istitle() and (opens_sentence or parse.words[token - 1] == ".")
+    ):
+        return False
+    return parse.lower[token] != "it" or not _is_pleonastic(parse, token)
+
+
+def _is_pleonastic(parse: Parse, token: int) -> bool:
+    head = parse.heads[token]
+    if parse.labels[token] not in SUBJECTS:
+        return False
+    if parse.lower[head] in WEATHER:
+        return True
+    predicate = parse.child(head, "acomp", "attr")
+    word = parse.lower[head if predicate is None else predicate]
+    clauses = [
+        clause
+        for holder in ([head] if predicate is None else [head, predicate])
+        for clause in parse.children[holder]
+        if clause > head and parse.labels[clause] in ("ccomp", "xcomp", "advcl", "acl")
+    ]
+    if word in EVALUATIONS:
+        return bool(clauses)
+    is_finite = any(parse.labels[clause] == "ccomp" for clause in clauses)
+    is_adjective = predicate is not None and parse.tags[predicate] == "JJ"
+    return is_finite and (word in REPORTING or is_adjective)
