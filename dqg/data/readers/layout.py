@@ -1,0 +1,113 @@
+"""What all layouts share: field types, validation in plain words, and the checks on an example."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, time
+from numbers import Number as AnyNumber
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, PlainValidator, ValidationError, model_validator
+
+from dqg.data.readers.limits import check_length
+from dqg.data.readers.options import Context
+from dqg.data.readers.records import CONFLICT, Fields, Number, RecordError, fold_keys
+from dqg.graphs.example import Example, Passage
+from dqg.graphs.graph import SemanticGraph
+
+SURROGATE = re.compile("[\ud800-\udfff]")
+PROBLEMS = {
+    "missing": "is missing",
+    "model_type": "must be an object",
+    "list_type": "must be a list",
+    "tuple_type": "must be a list",
+    "int_type": "must be a whole number",
+    "int_parsing": "must be a whole number",
+}
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) or isinstance(value, Number):
+        raise ValueError("must be text")
+    return str(value)
+
+
+def as_label(value: Any) -> str:
+    """A short text that a spreadsheet or a data frame may have stored as another type."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, (str, AnyNumber, date, time)):
+        raise ValueError("must be text or a number")
+    return str(value).strip()
+
+
+Text = Annotated[str, PlainValidator(_text)]
+Label = Annotated[str, PlainValidator(as_label)]
+
+
+class Schema(BaseModel):
+    """A JSON object whose keys may be in any letter case. Unknown keys are ignored."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fold_keys(cls, value: Any) -> Any:
+        return fold_keys(value.items()) if isinstance(value, Mapping) else value
+
+    @classmethod
+    def read(cls, fields: Fields) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as failure:
+            error = failure.errors()[0]
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"])
+        field = "".join(steps).removeprefix(".")
+        if error["input"] is CONFLICT:
+            raise RecordError("is given twice, with different values", field)
+        if error["type"] == "value_error":
+            raise RecordError(str(error["ctx"]["error"]), field)
+        raise RecordError(PROBLEMS.get(error["type"], f"is not valid ({error['msg']})"), field)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An example before it has an id, and the flaws that it was read in spite of."""
+
+    passages: Iterable[Passage]
+    answer: str
+    graph: SemanticGraph | None = None
+    flaw: str = ""
+
+
+class Layout(Schema):
+    """One data set's way of writing a record."""
+
+    id: Label = ""
+    question: Text | None = None
+
+    def reading(self, context: Context) -> Reading:
+        raise NotImplementedError
+
+    def example(self, id: str, context: Context) -> tuple[Example, str]:
+        """The checked example, and its flaw if it has one."""
+        reading = self.reading(context)
+        passages = tuple(reading.passages)
+        question = (self.question or "").strip()
+        text = " ".join(passage.text for passage in passages)
+        texts = [("context", text), ("answer", reading.answer), ("question", question)]
+        texts += [("id", self.id), *(("title", passage.title or "") for passage in passages)]
+        for field, value in texts:
+            check_length(field, value)
+            check_unicode(field, value)
+            if field in ("context", "answer") and not value.strip():
+                raise RecordError("is empty", field)
+        return Example(id, passages, reading.answer, question or None, reading.graph), reading.flaw
+
+
+def check_unicode(field: str, text: str) -> None:
+    if found := SURROGATE.search(text):
+        before = text[max(0, found.start() - 20) : found.start()]
+        problem = f"has a stray byte or half a surrogate pair after {before!r}"
+        raise RecordError(f"{problem}; save the file as UTF-8", field)

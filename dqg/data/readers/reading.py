@@ -1,0 +1,167 @@
+"""Recognising a file's container and each record's layout."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from dqg.data.readers import sgdqg_files
+from dqg.data.readers.hotpot import Hotpot, is_hotpot
+from dqg.data.readers.json_files import json_records
+from dqg.data.readers.layout import Layout, as_label, check_unicode
+from dqg.data.readers.limits import check_length
+from dqg.data.readers.musique import Musique, is_musique
+from dqg.data.readers.opening import open_bytes, open_text
+from dqg.data.readers.options import ReadOptions
+from dqg.data.readers.plain import Plain
+from dqg.data.readers.records import (
+    BadRecord,
+    Fields,
+    Notice,
+    Record,
+    RecordError,
+    UnanswerableError,
+)
+from dqg.data.readers.sgdqg import SgDqg
+from dqg.data.readers.squad import Squad, is_squad, is_squad_file, squad_records
+from dqg.data.readers.tables import (
+    PARQUET_MAGIC,
+    csv_records,
+    find_header,
+    needed_columns,
+    parquet_records,
+)
+from dqg.errors import DqgError
+from dqg.graphs.example import Example
+
+HEAD_CHARACTERS = 100_000
+HEAD_LINES = 30
+JSON_START = re.compile(r"""\s*(\{|\[\s*([\[\]{"]|$))""")
+DEFAULT_OPTIONS = ReadOptions()
+
+
+def read_examples(
+    path: str | os.PathLike[str],
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    need_question: bool = False,
+) -> Iterator[Example | BadRecord | Notice]:
+    """One example or bad record per record, in order. A fault of the whole file is raised."""
+    path = Path(path).expanduser()
+    records, layout = _open_records(path, options)
+    renamed = options.renamed if layout is None else {}
+    number = 0
+    for number, record in enumerate(records, 1):
+        id = _id(record.fields, renamed) or str(number)
+        where = f"{path}, {record.place}"
+        try:
+            if record.error:
+                raise record.error
+            fields = _rename(record.fields, renamed)
+            example, flaw = (layout or _layout(fields)).read(fields).example(id, options.context)
+            if need_question and example.question is None:
+                raise RecordError("is missing or empty", "question")
+        except RecordError as error:
+            message = f"{where}: {_describe(error, record.fields, renamed)}"
+            yield BadRecord(id, _one_line(message), isinstance(error, UnanswerableError))
+            continue
+        if flaw:
+            yield Notice(id, _one_line(f"{where}: {flaw}"))
+        yield example
+    if number == 0:
+        raise DqgError(f"{path}: the file holds no records")
+
+
+def parse_example(
+    context: str | Sequence[str | Mapping[str, Any]],
+    answer: str | float,
+    question: str | None = None,
+    id: str = "1",
+) -> Example:
+    """An example from Python values, checked like a record of the plain format."""
+    try:
+        record = Plain.read({"context": context, "answer": answer, "question": question, "id": id})
+        return record.example(record.id, "supporting")[0]
+    except RecordError as error:
+        raise DqgError(_one_line(str(error))) from None
+
+
+def files_read(path: Path) -> list[Path]:
+    """The files that `read_examples(path)` draws on."""
+    aligned = sgdqg_files.find(path)
+    return aligned.paths if aligned else [path]
+
+
+def _open_records(path: Path, options: ReadOptions) -> tuple[Iterator[Record], type[Layout] | None]:
+    """The file's records, and their layout where the file as a whole settles it."""
+    with open_bytes(path) as file:
+        start = file.read(8)
+    if start.startswith(PARQUET_MAGIC):
+        return parquet_records(path, options), None
+    if b"\0" in start:
+        raise DqgError(f"{path}: not UTF-8 text; save it as CSV or JSON in UTF-8")
+    if aligned := sgdqg_files.find(path):
+        return aligned.records(), SgDqg
+
+    with open_text(path) as text:
+        lines = text.read(HEAD_CHARACTERS).split("\n")
+    title = list(takewhile(lambda line: not JSON_START.match(line), lines))
+    if header := find_header(title[:HEAD_LINES], options):
+        return csv_records(path, header, options), None
+    if not any(map(str.strip, lines)):
+        return iter([]), None
+    if len(title) == len(lines):
+        first_line = next(line for line in lines if line.strip())
+        raise DqgError(
+            f"{path}: not JSON, Parquet or a table with the columns "
+            f"{', '.join(needed_columns(options))}; it begins {first_line[:100]!r}. "
+            "The columns setting gives other names"
+        )
+    # A line with a brace may be what is left of a record, so it does not pass as a title.
+    title_lines = len(list(takewhile(lambda line: not {"{", "}"} & set(line), title)))
+    if is_squad_file(path, title_lines):
+        return squad_records(path, title_lines), Squad
+    return json_records(path, title_lines), None
+
+
+def _layout(fields: Fields) -> type[Layout]:
+    if is_hotpot(fields):
+        return Hotpot
+    if is_musique(fields):
+        return Musique
+    return Squad if is_squad(fields) else Plain
+
+
+def _rename(fields: Fields, renamed: Mapping[str, str]) -> Fields:
+    for ours, theirs in renamed.items():
+        if theirs not in fields:
+            raise RecordError("is missing", ours)
+    return fields | {ours: fields[theirs] for ours, theirs in renamed.items()}
+
+
+def _id(fields: Fields, renamed: Mapping[str, str]) -> str:
+    """The record's own id, which even a bad record should be known by if it can be."""
+    with suppress(ValueError, RecordError):
+        id = as_label(fields.get(renamed.get("id", "id"), fields.get("_id")))
+        check_length("id", id)
+        check_unicode("id", id)
+        return id
+    return ""
+
+
+def _describe(error: RecordError, fields: Fields, renamed: Mapping[str, str]) -> str:
+    """The error in the file's own names."""
+    field = re.sub(r"^\w+", lambda name: renamed.get(name[0], name[0]), error.field)
+    message = f"{field} {error.problem}".lstrip()
+    if field.isidentifier() and field not in fields and error.problem.startswith("is missing"):
+        message += f" (the record has {', '.join(fields) or 'no fields'})"
+    return message
+
+
+def _one_line(message: str, longest: int = 1_000) -> str:
+    """Messages quote the file, which may hold anything."""
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message[:longest])
+    return shown + "..." * (len(message) > longest)

@@ -1,0 +1,124 @@
+"""Records from tables: CSV, TSV and Parquet."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dqg.data.readers.json_stream import DECODER
+from dqg.data.readers.limits import RECORD_CHARACTERS, TOO_LONG
+from dqg.data.readers.opening import bounded_lines, open_bytes, open_text
+from dqg.data.readers.options import ReadOptions
+from dqg.data.readers.records import Record, RecordError, fold_keys
+from dqg.errors import DqgError
+
+DELIMITERS = ",\t;|"
+PARQUET_MAGIC = b"PAR1"
+PARQUET_BATCH = 64
+NESTED_VALUE = re.compile(r"""\s*(\[\s*[\[{"']|\{\s*["']).*[\]}]\s*""", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def find_header(lines: list[str], options: ReadOptions) -> Header | None:
+    """The first line that names the needed columns. What stands above it is a title."""
+    for number, line in enumerate(lines, 1):
+        for delimiter in DELIMITERS:
+            names = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+            if set(needed_columns(options)) <= set(names):
+                return Header(number, delimiter, names)
+    return None
+
+
+def needed_columns(options: ReadOptions) -> list[str]:
+    return list(({"context": "context", "answer": "answer"} | options.renamed).values())
+
+
+def csv_records(path: Path, header: Header, options: ReadOptions) -> Iterator[Record]:
+    width = len(header.names)
+    for line, cells in _rows(path, header):
+        place = f"line {line}"
+        if cells is None:
+            problem = 'a quoted cell does not end properly; write a quote inside it as ""'
+            yield Record(place, error=RecordError(problem))
+        elif not any(map(str.strip, cells)) or _names(cells) == header.names:
+            continue
+        elif len(cells) != width:
+            problem = f"the row has {len(cells)} cells and the header {width}"
+            advice = f"; quote cells that contain {header.delimiter!r}" * (len(cells) > width)
+            yield Record(place, error=RecordError(problem + advice))
+        else:
+            yield _table_record(place, zip(header.names, cells, strict=True), options)
+
+
+def parquet_records(path: Path, options: ReadOptions) -> Iterator[Record]:
+    import pyarrow as pa  # slow to import, and most files do without it
+    import pyarrow.parquet as pq
+
+    with open_bytes(path) as file:
+        try:
+            table = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            batches = table.iter_batches(PARQUET_BATCH, use_threads=False)
+            columns = ([column.to_pylist() for column in batch.columns] for batch in batches)
+            rows = (row for batch in columns for row in zip(*batch, strict=True))
+            names = table.schema_arrow.names
+            for number, row in enumerate(rows, 1):
+                yield _table_record(f"record {number}", zip(names, row, strict=True), options)
+        except (pa.ArrowException, OSError, ValueError) as error:
+            reason = " ".join(str(error).split())
+            raise DqgError(f"{path}: the Parquet file is damaged ({reason})") from error
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.removeprefix("\ufeff").strip().lower() for cell in cells]
+
+
+def _rows(path: Path, header: Header) -> Iterator[tuple[int, list[str] | None]]:
+    """Each row below the header with its first line. A badly quoted row has no cells."""
+    csv.field_size_limit(max(csv.field_size_limit(), RECORD_CHARACTERS))
+    start, size, latest = header.line + 1, 0, ""
+
+    def lines() -> Iterator[str]:
+        nonlocal size, latest
+        with open_text(path) as file:
+            for number, latest in enumerate(bounded_lines(file), 1):
+                if number > header.line:
+                    size += len(latest)
+                    if size > RECORD_CHARACTERS:
+                        raise DqgError(f"{path}, line {start}: {TOO_LONG}")
+                    yield latest
+
+    reader = csv.reader(lines(), delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    while True:
+        start, size = header.line + reader.line_num + 1, 0
+        try:
+            yield start, next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            if header.line + reader.line_num > start:  # no telling where the next row begins
+                raise DqgError(f"{path}, line {start}: a quote is opened and not closed") from None
+            # TSV is often written with no quoting at all, and a passage may begin with a quote.
+            yield start, latest.removesuffix("\n").split("\t") if header.delimiter == "\t" else None
+
+
+def _table_record(place: str, cells: Iterable[tuple[str, Any]], options: ReadOptions) -> Record:
+    """A cell can hold a list only as text, which must not be mistaken for a passage."""
+    fields = fold_keys(cells)
+    for name in (options.renamed.get("context", "context"), "supporting_facts"):
+        cell = fields.get(name)
+        if isinstance(cell, str) and NESTED_VALUE.fullmatch(cell):
+            try:
+                fields[name] = DECODER.decode(cell)
+            except (json.JSONDecodeError, RecursionError):
+                problem = "looks like a list but is not JSON; write it with json.dumps"
+                return Record(place, fields, RecordError(problem, name))
+    return Record(place, fields)
