@@ -1,0 +1,52 @@
+# `dqg train` and `dqg prepare`. docs/configuration.md explains each setting.
+defaults:
+  - folders
+  - _self_
+  - model: original
+  - backbone: gru
+  - graph: dp
+  - data: sample
+  - analysis: full
+  - logger: csv
+  - trainer: default
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+task: joint  # or selection, generation
+edges: parsed  # or none, full, shuffled, complement
+labels: question  # or released
+init_from: null  # a run or checkpoint to start from
+test: true  # false leaves the test split unread
+seed: 0
+batch_size: 32
+patience: 3  # epochs without a better valid score before training stops
+vectors: null  # a GloVe or word2vec text file, or a spaCy pipeline
+
+vocabulary:
+  max_words: 50000
+  source_min_count: 3  # counted in training examples
+  target_min_count: 3
+
+nodes:
+  size: 256
+  feature_size: 32
+  pooling_size: 64
+  dropout: 0.1  # on the graph layers' gates
+  attention_dropout: 0.1
+
+loss:
+  coverage: 0.4
+  selection: 1.0
+
+optimizer:
+  lr: 1.0e-3
+  weight_decay: 0.0
+  plateau_decay: 0.75  # the factor on lr after each epoch without a better valid score
+  average_decay: 0.998  # of the moving average of the weights that is scored and kept; 0 for none
+
+search:
+  beams: 5
+  max_length: 50
+  length_penalty: 1.0
+  block_ngrams: 3

@@ -1,7 +1,7 @@
 """The semantic graph of one example, with the words that it is drawn over."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, get_args
 
 NodeType = Literal["verb", "argument", "modifier"]
 NODE_TYPES: tuple[NodeType, ...] = get_args(NodeType)
@@ -57,3 +57,18 @@ class SemanticGraph:
             joined = following == position + 1 and not self.spaces[position]
             words.append(self.tokens[position] + ("" if joined else " "))
         return "".join(words).rstrip()
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `dqg graph` prints."""
+        nodes = [
+            {
+                "text": self.text(node),
+                "tokens": node.tokens,
+                "type": node.type,
+                "pos": node.pos,
+                "in_answer": node.in_answer,
+                "relevant": node.relevant,
+            }
+            for node in self.nodes
+        ]
+        return {"tokens": self.tokens, "nodes": nodes, "edges": list(map(asdict, self.edges))}

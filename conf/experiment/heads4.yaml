@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - paper
+  - override /model: multihead
+
+heads: 4

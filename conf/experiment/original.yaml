@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - paper
+  - override /model: original

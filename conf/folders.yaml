@@ -1,0 +1,9 @@
+# Where every command writes.
+cache_dir: ${oc.env:DQG_CACHE,'~/.cache/dqg'}
+
+hydra:
+  output_subdir: null  # A run saves its resolved config itself, once it knows the folder is free.
+  run:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S.%f}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S.%f}

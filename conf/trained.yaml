@@ -1,0 +1,13 @@
+# The commands that take a trained model. Any setting not given is the run's own.
+defaults:
+  - folders
+  - _self_
+  - data: null
+  - graph: null
+  - analysis: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+checkpoint: null  # a run folder or a checkpoint file
+split: test
+trust: []  # packages besides dqg whose classes the checkpoint may name

@@ -1,0 +1,54 @@
+"""`dqg generate`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from dqg.cli.options import Columns, Paragraphs, Parser
+from dqg.errors import DqgError
+
+if TYPE_CHECKING:
+    from dqg.model.questions import Question
+
+
+def generate(
+    run: Annotated[Path, Argument(help="A run folder or a checkpoint file.")],
+    file: Annotated[Path | None, Argument(help="Examples, in any format that dqg reads.")] = None,
+    context: Annotated[list[str] | None, Option(help="A passage; repeat it for more.")] = None,
+    answer: Annotated[str | None, Option(help="The answer to ask for.")] = None,
+    n_best: Annotated[int | None, Option(min=1, help="Also list this many questions.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Answer --context with a JSON line.")] = False,
+    device: Annotated[str, Option(help="Such as cpu or cuda.")] = "cpu",
+    parser: Parser = None,
+    trust: Annotated[
+        list[str] | None, Option(help="A package whose classes the checkpoint may name.")
+    ] = None,
+    paragraphs: Paragraphs = False,
+    columns: Columns = None,
+) -> None:
+    """Write questions for a file's examples, or for --context and --answer."""
+    if [context, answer].count(None) != (2 if file else 0):
+        raise DqgError("give either a FILE, or both --context and --answer")
+
+    import dqg
+    from dqg.cli.streaming import stream
+
+    model = dqg.load(run, device=device, parser=parser, trust=trust or ())
+
+    def line(questions: "list[Question]") -> dict[str, Any]:
+        listed = [{"prediction": question.text, "score": question.score} for question in questions]
+        return listed[0] | ({"n_best": listed} if n_best else {})
+
+    if file:
+        stream(
+            file, paragraphs, columns or [], lambda chunk: map(line, model.ask(chunk, n_best or 1))
+        )
+        return
+    assert context and answer is not None
+    questions = model.generate(context, answer, n_best or 1)
+    if as_json:
+        print(json.dumps(line(questions), ensure_ascii=False))
+    else:
+        print("\n".join(f"{question.text}\t{question.score:.3f}" for question in questions))

@@ -1,0 +1,30 @@
+"""`dqg graph`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from dqg.cli.options import Columns, Paragraphs, Parser
+
+
+def graph(
+    file: Annotated[Path, Argument(help="Examples, in any format that dqg reads.")],
+    kind: Annotated[
+        Literal["dp", "srl"], Option("--graph", help="Dependencies or semantic roles.")
+    ] = "dp",
+    parser: Parser = None,
+    paragraphs: Paragraphs = False,
+    columns: Columns = None,
+) -> None:
+    """Print each example's graph as a line of JSON."""
+    from dqg.cli.streaming import stream
+    from dqg.graphs.kinds import make_builder
+
+    builder = make_builder(kind, parser)
+    stream(
+        file,
+        paragraphs,
+        columns or [],
+        lambda examples: (built.to_dict() for built in builder.build(examples)),
+    )

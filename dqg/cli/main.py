@@ -1,0 +1,72 @@
+"""The `dqg` command. Each subcommand imports its libraries when it runs, so help is instant."""
+
+import importlib
+import logging
+import sys
+import warnings
+
+import typer
+
+from dqg.allocator import keep_freed_memory
+from dqg.cli.generate import generate
+from dqg.cli.graph import graph
+from dqg.cli.score import score
+from dqg.errors import DqgError
+
+app = typer.Typer(
+    help="Generate multi-hop questions with a graph neural network, and see why.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+# For each kind of Hydra command: its config, and the keys that need no + in front.
+_HYDRA = {
+    "training": ("config", r"trainer\.[\w.]+"),
+    "trained": ("trained", r"(?!(data|graph|analysis)=|hydra)[\w.]+"),
+}
+
+
+def _add_hydra_command(module: str, name: str, summary: str) -> None:
+    def command(context: typer.Context) -> None:
+        from dqg.cli.composing import Job, run_jobs
+
+        def run(job: Job) -> object:
+            return getattr(_import_quietly(f"dqg.cli.{module}"), name)(job)
+
+        config_name, open_keys = _HYDRA[module]
+        run_jobs(run, config_name, context.args, open_keys)
+
+    leave_to_hydra = {"allow_extra_args": True, "ignore_unknown_options": True}
+    app.command(name, help=summary, add_help_option=False, context_settings=leave_to_hydra)(command)
+
+
+def _import_quietly(module: str) -> object:
+    imported = importlib.import_module(module)
+    for library in ("pytorch_lightning", "lightning_fabric"):  # They set their levels on import.
+        logging.getLogger(library).setLevel(logging.WARNING)
+    # Batches are cut from a memory map in about a millisecond: workers would cost more.
+    warnings.filterwarnings("ignore", ".*does not have many workers.*")
+    warnings.filterwarnings("ignore", ".*Experiment logs directory .* exists.*")
+    warnings.filterwarnings("ignore", ".*LeafSpec.*")
+    return imported
+
+
+_add_hydra_command("training", "train", "Train a model, and score its best checkpoint.")
+_add_hydra_command("training", "prepare", "Only build the graph cache.")
+_add_hydra_command("trained", "evaluate", "Score checkpoint=RUN on split=test.")
+app.command()(generate)
+app.command()(graph)
+app.command()(score)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    for ours in ("dqg", "hydra"):
+        logging.getLogger(ours).setLevel(logging.INFO)
+    keep_freed_memory()
+    try:
+        app(arguments, prog_name="dqg")
+    except (DqgError, OSError) as error:
+        sys.exit(f"dqg: {error}")

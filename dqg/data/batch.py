@@ -1,0 +1,49 @@
+"""What one step of the model is given."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import torch
+from torch import Tensor
+
+from dqg.data.graph_batch import EdgeSetting, Graphs, LabelSetting, collate_graphs
+from dqg.data.text_batch import Source, collate_text
+from dqg.data.vocabulary import Vocabulary
+
+
+@dataclass
+class Batch:
+    source: Source
+    graphs: Graphs
+    question: Tensor  # [B, T] extended ids; END alone without a gold question
+    rows: pa.RecordBatch  # the text behind the tensors
+    positions: np.ndarray  # where the examples stand in their split
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def to(self, device: torch.device | str, non_blocking: bool = False) -> "Batch":
+        source = Source(
+            **{
+                name: ids.to(device, non_blocking=non_blocking)
+                for name, ids in vars(self.source).items()
+            }
+        )
+        graphs = copy(self.graphs).to(device, non_blocking=non_blocking)
+        question = self.question.to(device, non_blocking=non_blocking)
+        return replace(self, source=source, graphs=graphs, question=question)
+
+
+@dataclass(frozen=True)
+class Collator:
+    vocabulary: Vocabulary
+    edges: EdgeSetting = "parsed"
+    labels: LabelSetting = "question"
+
+    def __call__(self, rows: pa.RecordBatch, positions: np.ndarray | None = None) -> Batch:
+        source, question = collate_text(rows, self.vocabulary)
+        graphs = collate_graphs(rows, self.vocabulary, self.edges, self.labels)
+        positions = np.arange(len(rows)) if positions is None else positions
+        return Batch(source, graphs, question, rows, positions)

@@ -1,0 +1,120 @@
+"""Building a split's graphs once, on all cores, under a name that its inputs decide."""
+
+import hashlib
+import logging
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+from filelock import FileLock
+
+from dqg.data import rows
+from dqg.data.readers import Notice
+from dqg.data.sources import Source, Split
+from dqg.data.store import GraphStore
+from dqg.errors import DqgError
+from dqg.graphs.builder import GraphBuilder
+from dqg.graphs.example import Example
+from dqg.progress import track
+
+log = logging.getLogger(__name__)
+
+CHUNK = 128  # examples per job for a worker, and per record batch in the file
+NOTICES_SHOWN = 5
+
+
+class GraphCache:
+    def __init__(self, folder: Path, source: Source, builder: GraphBuilder) -> None:
+        self.folder, self.source, self.builder = folder.expanduser(), source, builder
+
+    def prepare(self, splits: Iterable[Split]) -> dict[Split, GraphStore]:
+        """Open the splits' stores, building those that are missing or damaged."""
+        paths = {split: self._path(split) for split in splits}
+        # Check every file first: a bad test record should not wait for the training graphs.
+        surveys = {split: self._survey(split) for split in paths if not _opens(paths[split])}
+        for split, (count, notices) in surveys.items():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(paths[split].with_suffix(".lock")):
+                if not _opens(paths[split]):  # Another job may have built it while we waited.
+                    items = self.source.examples(split)
+                    chunks = _build(
+                        self.builder, (e for e in items if isinstance(e, Example)), count
+                    )
+                    shown = track(chunks, f"Building {split} graphs", count, size=len)
+                    GraphStore.write(paths[split], shown, notices)
+        return {split: GraphStore(path) for split, path in paths.items()}
+
+    def _path(self, split: Split) -> Path:
+        key = hashlib.sha256(Path(rows.__file__).read_bytes())
+        key.update(f"{self.source.fingerprint(split)} {self.builder.fingerprint()}".encode())
+        return self.folder / f"{key.hexdigest()[:32]}.arrow"
+
+    def _survey(self, split: Split) -> tuple[int, list[str]]:
+        count, notices = 0, []
+        for item in self.source.examples(split):
+            if isinstance(item, Notice):
+                notices.append(item.message)
+            else:
+                count += 1
+        if not count:
+            raise DqgError(f"the {split} split has no examples")
+        return count, notices
+
+
+def describe(stores: dict[Split, GraphStore]) -> dict[str, dict[str, object]]:
+    """Log each split's figures and faults, and return them in full."""
+    report: dict[str, dict[str, object]] = {}
+    for split, store in stores.items():
+        summary, notices = store.summary(), store.notices
+        share = summary["pronouns_resolved"] / max(summary["pronouns"], 1)
+        log.info(
+            f"{split}: {len(store):,} examples, {summary['nodes']:.1f} nodes and "
+            f"{summary['edges']:.1f} edges each; {share:.0%} of {summary['pronouns']:,} "
+            "pronouns resolved"
+        )
+        shared = store.shared_with(stores["train"]) if "train" in stores.keys() - {split} else []
+        _warn(f"{split}: {len(notices)} incomplete records", notices)
+        _warn(f"{split}: {len(shared)} examples are also in train", shared)
+        report[split] = {**summary, "incomplete": notices, "also_in_train": shared}
+    return report
+
+
+def _warn(heading: str, items: list[str]) -> None:
+    if items:
+        more = ["... a run's data.json lists all"] if len(items) > NOTICES_SHOWN else []
+        log.warning("\n  ".join([heading, *items[:NOTICES_SHOWN], *more]))
+
+
+def _opens(path: Path) -> bool:
+    try:
+        GraphStore(path)
+    except (OSError, pa.ArrowException):
+        return False
+    return True
+
+
+def _build(
+    builder: GraphBuilder, examples: Iterator[Example], count: int
+) -> Iterator[pa.RecordBatch]:
+    chunks = iter(lambda: list(islice(examples, CHUNK)), [])
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers = min(cores or 1, count // (2 * CHUNK))  # A worker must repay loading its parser.
+    if workers < 2:
+        yield from (_build_chunk(builder, chunk) for chunk in chunks)
+        return
+    with ProcessPoolExecutor(workers) as pool:
+        # Executor.map would read the whole input at once.
+        pending: deque[Future[pa.RecordBatch]] = deque()
+        for chunk in chunks:
+            pending.append(pool.submit(_build_chunk, builder, chunk))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        yield from (job.result() for job in pending)
+
+
+def _build_chunk(builder: GraphBuilder, examples: list[Example]) -> pa.RecordBatch:
+    return rows.to_rows(examples, builder.build(examples))

@@ -1,0 +1,96 @@
+"""Examples and their graphs as Arrow rows: the one form that the cache holds and batches read."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dqg.graphs.example import Example
+from dqg.graphs.graph import Edge, Node, SemanticGraph
+
+_WORDS, _NUMBERS, _FLAGS = pa.list_(pa.string()), pa.list_(pa.int32()), pa.list_(pa.bool_())
+_PASSAGE = pa.struct({"title": pa.string(), "text": pa.string()})
+_EDGE = pa.struct({"source": pa.int32(), "target": pa.int32(), "label": pa.string()})
+_NODE = pa.struct(
+    {
+        "tokens": _NUMBERS,
+        "type": pa.string(),
+        "pos": pa.string(),
+        "in_answer": pa.bool_(),
+        "relevant": pa.bool_(),
+        "relevant_released": pa.bool_(),
+    }
+)
+SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "context": pa.list_(_PASSAGE),
+        "answer": pa.string(),
+        "question": pa.string(),
+        "seed": pa.int64(),
+        # The fields of SemanticGraph:
+        "tokens": _WORDS,
+        "spaces": _FLAGS,
+        "tags": _WORDS,
+        "entities": _WORDS,
+        "sentences": _NUMBERS,
+        "passages": _NUMBERS,
+        "answer_mask": _FLAGS,
+        "nodes": pa.list_(_NODE),
+        "edges": pa.list_(_EDGE),
+        "answer_tokens": _WORDS,
+        "question_tokens": _WORDS,
+        "pronouns": pa.int32(),
+        "pronouns_resolved": pa.int32(),
+    }
+)
+
+
+def to_rows(examples: Sequence[Example], graphs: Sequence[SemanticGraph]) -> pa.RecordBatch:
+    records = [
+        {
+            "id": example.id,
+            "context": [(passage.title, passage.text) for passage in example.passages],
+            "answer": example.answer,
+            "question": example.question,
+            "seed": content_seed(example),
+            **_as_dict(graph),
+            "nodes": [_as_dict(node) for node in graph.nodes],
+            "edges": [(edge.source, edge.target, edge.label) for edge in graph.edges],
+        }
+        for example, graph in zip(examples, graphs, strict=True)
+    ]
+    return pa.RecordBatch.from_pylist(records, schema=SCHEMA)
+
+
+def to_graphs(rows: pa.RecordBatch) -> list[SemanticGraph]:
+    records = rows.select([field.name for field in fields(SemanticGraph)]).to_pylist()
+    for record in records:
+        record["nodes"] = [Node(**node) for node in record["nodes"]]
+        record["edges"] = [Edge(**edge) for edge in record["edges"]]
+    return [SemanticGraph(**record) for record in records]
+
+
+def content_seed(example: Example) -> int:
+    """A hash of the passages and answer. It seeds model inputs, so the question stays out."""
+    content = json.dumps([[passage.text for passage in example.passages], example.answer])
+    return int.from_bytes(hashlib.blake2b(content.encode(), digest_size=7).digest())
+
+
+def flat(lists: pa.Array) -> np.ndarray:
+    """The numbers or flags of all lists, end to end."""
+    return lists.flatten().to_numpy(zero_copy_only=False, writable=True)
+
+
+def lengths(lists: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return np.asarray(pc.list_value_length(lists)).astype(np.int64)
+
+
+def _as_dict(record: Any) -> dict[str, Any]:
+    # dataclasses.asdict deep-copies each token, which costs more than the graph rules.
+    return {field.name: getattr(record, field.name) for field in fields(record)}

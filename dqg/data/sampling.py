@@ -1,0 +1,49 @@
+"""Which examples share a batch. Like lengths go together, so that little work goes on padding."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dqg.data.store import GraphStore
+
+BATCHES_PER_BUCKET = 8
+BUCKETS_PER_POOL = 8
+WORDS_PER_EXAMPLE = 256  # Beyond this on average, a batch for scoring takes fewer examples.
+
+
+class TrainingBatches:
+    """Each example once per epoch, in an order that only the seed and the epoch decide."""
+
+    def __init__(self, store: GraphStore, batch_size: int, seed: int) -> None:
+        self.source_lengths = store.lengths("tokens")
+        self.question_lengths = store.lengths("question_tokens")
+        self.batch_size, self.seed, self.epoch = batch_size, seed, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return -(-len(self.source_lengths) // self.batch_size)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        generator = np.random.default_rng([self.seed, self.epoch])
+        order = generator.permutation(len(self.source_lengths))
+        bucket = BATCHES_PER_BUCKET * self.batch_size
+        order = _sort_within(order, self.source_lengths, BUCKETS_PER_POOL * bucket)
+        order = _sort_within(order, self.question_lengths, bucket)
+        for start in generator.permutation(len(self)) * self.batch_size:
+            yield order[start : start + self.batch_size]
+
+
+def scoring_batches(source_lengths: np.ndarray, batch_size: int) -> list[np.ndarray]:
+    """Each example once, longest first; a long passage doesn't pad a full batch to its length."""
+    order, batches = np.argsort(-source_lengths, kind="stable"), []
+    while len(order):
+        size = np.clip(batch_size * WORDS_PER_EXAMPLE // source_lengths[order[0]], 1, batch_size)
+        batches.append(order[:size])
+        order = order[size:]
+    return batches
+
+
+def _sort_within(order: np.ndarray, key: np.ndarray, span: int) -> np.ndarray:
+    return order[np.lexsort((key[order], np.arange(len(order)) // span))]

@@ -1,0 +1,75 @@
+"""One split's graphs on disk: a memory-mapped Arrow file."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dqg.data.rows import SCHEMA, lengths
+from dqg.files import replacing
+
+
+class GraphStore:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+        self._chunks = self.table.to_batches()
+        self._starts = np.cumsum([0, *map(len, self._chunks)])
+
+    @staticmethod
+    def write(path: Path, chunks: Iterable[pa.RecordBatch], notices: Sequence[str] = ()) -> None:
+        schema = SCHEMA.with_metadata({"notices": json.dumps(notices)})
+        with replacing(path) as scratch, pa.ipc.new_file(str(scratch), schema) as writer:
+            for chunk in chunks:
+                writer.write_batch(chunk)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return GraphStore, (self.path,)  # Loader processes map the file themselves.
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        return iter(self._chunks)
+
+    def take(self, indices: Sequence[int] | np.ndarray) -> pa.RecordBatch:
+        # Table.take would first copy the whole file into one chunk.
+        chunks = np.searchsorted(self._starts, indices, side="right") - 1
+        offsets = np.asarray(indices) - self._starts[chunks]
+        return pa.concat_batches(
+            [self._chunks[c].slice(offset, 1) for c, offset in zip(chunks, offsets, strict=True)]
+        )
+
+    def lengths(self, column: str) -> np.ndarray:
+        return lengths(self.table[column])
+
+    @property
+    def notices(self) -> list[str]:
+        """What the reader had to say about incomplete records."""
+        return json.loads(self.table.schema.metadata[b"notices"])
+
+    def summary(self) -> dict[str, float]:
+        pronouns = pc.sum(self.table["pronouns"]).as_py()
+        resolved = pc.sum(self.table["pronouns_resolved"]).as_py()
+        return {
+            "examples": len(self),
+            "nodes": float(self.lengths("nodes").mean()),
+            "edges": float(self.lengths("edges").mean()),
+            "pronouns": pronouns,
+            "pronouns_resolved": resolved,
+        }
+
+    def shared_with(self, other: "GraphStore") -> list[str]:
+        """The ids of our examples whose passages and answer, or question, are in `other` too."""
+        shared = pc.or_(
+            pc.is_in(self.table["seed"], other.table["seed"]),
+            pc.is_in(_question_key(self.table), _question_key(other.table)),
+        )
+        return self.table["id"].filter(shared).to_pylist()
+
+
+def _question_key(table: pa.Table) -> pa.ChunkedArray:
+    return pc.utf8_lower(pc.binary_join_element_wise(table["question"], table["answer"], "\n"))

@@ -1,0 +1,94 @@
+"""The words of several examples as padded tensors of ids.
+
+The decoder writes *extended* ids. Below `target_size` they are the vocabulary's; a source word
+that cannot be generated is `target_size` plus the position where it first occurs in its example.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+from torch import Tensor
+
+from dqg.data.rows import flat, lengths
+from dqg.data.vocabulary import END, PAD, UNKNOWN, Vocabulary, lowered
+
+WordFeature = Literal["answer", "answer_sentence", "repeated", "shape", "tag", "entity"]
+WORD_FEATURES: tuple[WordFeature, ...] = get_args(WordFeature)
+
+_SHAPES = (pc.utf8_is_lower, pc.utf8_is_title, pc.utf8_is_upper, pc.utf8_is_digit)
+
+
+@dataclass
+class Source:
+    """What the model reads, for B examples of up to S words."""
+
+    words: Tensor  # [B, S] vocabulary ids
+    features: Tensor  # [B, S, 6] ids, in the order of WORD_FEATURES
+    extended: Tensor  # [B, S] the id that copying each word writes
+    answer: Tensor  # [B, A] vocabulary ids
+
+    @property
+    def mask(self) -> Tensor:
+        return self.words != PAD
+
+
+def feature_sizes(vocabulary: Vocabulary) -> dict[WordFeature, int]:
+    sizes = (2, 2, 2, len(_SHAPES) + 1, len(vocabulary.tags), len(vocabulary.entities))
+    return dict(zip(WORD_FEATURES, sizes, strict=True))
+
+
+def collate_text(rows: pa.RecordBatch, vocabulary: Vocabulary) -> tuple[Source, Tensor]:
+    """The source, and the gold questions [B, T] in extended ids, each closed by END."""
+    source_lengths, question_lengths = lengths(rows["tokens"]), lengths(rows["question_tokens"])
+    words = pa.concat_arrays([lowered(rows["tokens"]), lowered(rows["question_tokens"])])
+    examples = np.arange(len(rows))
+    example = np.concatenate([examples.repeat(source_lengths), examples.repeat(question_lengths)])
+    split = source_lengths.sum()
+
+    # Sources come before questions, so a copyable word first occurs below `split`.
+    spelling = example * len(words) + words.dictionary_encode().indices.to_numpy()
+    _, firsts, inverse = np.unique(spelling, return_index=True, return_inverse=True)
+    first = firsts[inverse]
+    position = first - (source_lengths.cumsum() - source_lengths)[example]
+    ids = vocabulary.words.ids(words)
+    copied = np.where(first < split, vocabulary.target_size + position, UNKNOWN)
+    extended = np.where((ids < vocabulary.target_size) & (ids != UNKNOWN), ids, copied)
+
+    features = _features(rows, vocabulary, example[:split], first[:split])
+    answer = vocabulary.words.ids(lowered(rows["answer_tokens"]))
+    source = Source(
+        words=_pad(ids[:split], source_lengths),
+        features=_pad(features, source_lengths),
+        extended=_pad(extended[:split], source_lengths),
+        answer=_pad(answer, lengths(rows["answer_tokens"])),
+    )
+    closed = np.insert(extended[split:], question_lengths.cumsum(), END)
+    return source, _pad(closed, question_lengths + 1)
+
+
+def _features(
+    rows: pa.RecordBatch, vocabulary: Vocabulary, example: np.ndarray, first: np.ndarray
+) -> np.ndarray:
+    tokens, answer = rows["tokens"].flatten(), flat(rows["answer_mask"])
+    sentence = flat(rows["sentences"]).astype(np.int64) * len(rows) + example
+    shapes = [np.asarray(has_shape(tokens)) for has_shape in _SHAPES]
+    columns: dict[WordFeature, np.ndarray] = {
+        "answer": answer,
+        "answer_sentence": np.isin(sentence, sentence[answer]),
+        "repeated": np.isin(first, first[sentence != sentence[first]]),  # in another sentence
+        "shape": np.select(shapes, list(range(len(shapes))), default=len(shapes)),
+        "tag": vocabulary.tags.ids(rows["tags"].flatten()),
+        "entity": vocabulary.entities.ids(rows["entities"].flatten()),
+    }
+    return np.stack([columns[name] for name in WORD_FEATURES], axis=1)
+
+
+def _pad(values: np.ndarray, sizes: np.ndarray) -> Tensor:
+    present = np.arange(sizes.max()) < sizes[:, None]
+    padded = np.full((*present.shape, *values.shape[1:]), PAD, dtype=np.int64)
+    padded[present] = values
+    return torch.from_numpy(padded)

@@ -1,0 +1,87 @@
+"""Pretrained word vectors, from a GloVe or word2vec text file or from a spaCy pipeline."""
+
+import gzip
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from dqg.errors import DqgError
+
+
+def load_vectors(source: str, words: Sequence[str], size: int) -> dict[int, np.ndarray]:
+    """The vectors that `source` has for these lower-cased words, by the word's position.
+
+    A word's lower-case entry wins; failing that, its first entry in any other letter case.
+    """
+    positions = {word: position for position, word in enumerate(words)}
+    read = _from_text if Path(source).is_file() else _from_pipeline
+    found: dict[int, np.ndarray] = {}
+    for word, vector in read(source, positions, size):
+        if word in positions or positions[word.lower()] not in found:
+            found[positions[word.lower()]] = vector
+    if not found:
+        raise DqgError(f"vectors={source} has none of the training split's words")
+    return found
+
+
+def _from_text(source: str, wanted: dict[str, int], size: int) -> Iterator[tuple[str, np.ndarray]]:
+    opener = gzip.open if source.endswith(".gz") else open
+    checked = False
+    try:
+        with opener(source, "rt", encoding="utf-8-sig") as lines:
+            for number, line in enumerate(lines, start=1):
+                if not (fields := line.split(maxsplit=1)):
+                    continue
+                if not checked:
+                    width = len(line.split()) - 1
+                    if width == 1 and "".join(line.split()).isdigit():
+                        continue  # word2vec's header: the number of words and their size
+                    _check_size(f"{source}, line {number}", width, size)
+                    checked = True
+                if fields[0].lower() in wanted:
+                    # From the right, because some words of GloVe 840B contain spaces.
+                    word, *numbers = line.rsplit(maxsplit=size)
+                    if word.lower() in wanted:
+                        yield word, _parse(f"{source}, line {number}", numbers, size)
+    except (UnicodeDecodeError, EOFError, gzip.BadGzipFile) as error:
+        raise DqgError(f"{source}: not a UTF-8 text file of word vectors ({error})") from error
+
+
+def _parse(where: str, numbers: list[str], size: int) -> np.ndarray:
+    try:
+        vector = np.array(numbers, dtype=np.float32)
+    except ValueError as error:
+        raise DqgError(f"{where}: {error}") from error
+    if len(vector) != size or not np.isfinite(vector).all():
+        raise DqgError(f"{where}: expected a word and {size} finite numbers")
+    return vector
+
+
+def _from_pipeline(
+    source: str, wanted: dict[str, int], size: int
+) -> Iterator[tuple[str, np.ndarray]]:
+    import spacy
+
+    try:
+        vocab = spacy.load(source, exclude=["tok2vec", "tagger", "parser", "senter", "ner"]).vocab
+    except OSError as error:
+        raise DqgError(
+            f"vectors={source} is neither a file nor an installed spaCy pipeline: run "
+            f"`python -m spacy download {source}`, or train without it with vectors=null"
+        ) from error
+    if not vocab.vectors.size:
+        raise DqgError(f"vectors={source} has no word vectors; en_core_web_md and _lg have")
+    _check_size(source, vocab.vectors_length, size)
+    for word in wanted:
+        for spelling in (word, word.title(), word.upper()):
+            if spelling.lower() in wanted and vocab.has_vector(spelling):
+                yield spelling, np.asarray(vocab.get_vector(spelling))
+                break
+
+
+def _check_size(where: str, found: int, size: int) -> None:
+    if found != size:
+        raise DqgError(
+            f"{where}: the vectors have {found} numbers, but backbone.embedding_size is {size}"
+        )

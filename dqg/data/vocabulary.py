@@ -1,0 +1,92 @@
+"""The words, tags and edge labels that a model knows, counted on the training split alone."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dqg.data.store import GraphStore
+
+# Capitals keep these apart from real words, which are lower-cased.
+SPECIALS = ("<PAD>", "<UNK>", "<START>", "<END>")
+PAD, UNKNOWN, START, END = range(len(SPECIALS))
+
+
+class Names(list[str]):
+    """A list of strings that finds their positions. Unlisted strings map to UNKNOWN."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        super().__init__(names)
+        self._positions = {name: position for position, name in enumerate(self)}
+
+    def ids(self, strings: pa.Array) -> np.ndarray:
+        encoded = strings.dictionary_encode()
+        distinct = [self._positions.get(name, UNKNOWN) for name in encoded.dictionary.to_pylist()]
+        return np.array(distinct, dtype=np.int64)[encoded.indices.to_numpy()]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    words: Names  # The first `target_size` can be generated; the rest only read and copied.
+    spellings: Names  # how questions usually write each word that can be generated
+    tags: Names
+    entities: Names
+    edge_labels: Names
+
+    @property
+    def target_size(self) -> int:
+        return len(self.spellings)
+
+    @classmethod
+    def count(
+        cls, train: GraphStore, *, max_words: int, source_min_count: int, target_min_count: int
+    ) -> "Vocabulary":
+        source: Counter[str] = Counter()
+        target: Counter[str] = Counter()
+        written: Counter[str] = Counter()
+        tags, entities, edge_labels = set(), set(), set()
+        for rows in train:
+            source.update(_counts(rows["tokens"]))
+            target.update(_counts(rows["question_tokens"]))
+            written.update(pc.list_slice(rows["question_tokens"], 1).flatten().to_pylist())
+            tags.update(rows["tags"].flatten().unique().to_pylist())
+            tags.update(rows["nodes"].flatten().field("pos").unique().to_pylist())
+            entities.update(rows["entities"].flatten().unique().to_pylist())
+            edge_labels.update(rows["edges"].flatten().field("label").unique().to_pylist())
+        generated = [*SPECIALS, *_frequent(target, target_min_count)][:max_words]
+        words = list(dict.fromkeys([*generated, *_frequent(source, source_min_count)]))
+        usual = {spelling.lower(): spelling for spelling in reversed(_frequent(written, 1))}
+        return cls(
+            Names(words[:max_words]),
+            Names(usual.get(word, word) for word in generated),
+            *(Names([*SPECIALS[:2], *sorted(names)]) for names in (tags, entities, edge_labels)),
+        )
+
+    def to_dict(self) -> dict[str, list[str]]:
+        return {key: list(names) for key, names in vars(self).items()}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, list[str]]) -> "Vocabulary":
+        return cls(**{key: Names(names) for key, names in stored.items()})
+
+
+def lowered(word_lists: pa.Array) -> pa.Array:
+    """The words of all lists, end to end, as the model reads them."""
+    return pc.utf8_lower(word_lists.flatten())
+
+
+def _counts(word_lists: pa.Array) -> dict[str, int]:
+    """In how many examples each word occurs: a name that one passage repeats is still rare."""
+    pairs = pa.table({"word": lowered(word_lists), "row": pc.list_parent_indices(word_lists)})
+    counts = pairs.group_by("word", use_threads=False).aggregate([("row", "count_distinct")])
+    return dict(
+        zip(*counts.select(["word", "row_count_distinct"]).to_pydict().values(), strict=True)
+    )
+
+
+def _frequent(counts: Counter[str], minimum: int) -> list[str]:
+    kept = (word for word, count in counts.items() if count >= minimum)
+    return sorted(kept, key=lambda word: (-counts[word], word))

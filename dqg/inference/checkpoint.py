@@ -1,0 +1,69 @@
+"""The checkpoint format: tensors and plain values only, so that loading one runs no code.
+
+`state_dict` holds the weights under `network.`, as Lightning saves them, and `dqg` holds the
+format version, config and vocabulary. Training adds its own state to `last.ckpt`.
+"""
+
+import pickle
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from dqg.data.vocabulary import Vocabulary
+from dqg.errors import DqgError
+from dqg.files import replacing
+from dqg.inference.settings import Settings
+from dqg.model.network import Network
+
+FORMAT_VERSION = 1
+BEST = Path("checkpoints", "best.ckpt")
+LAST = Path("checkpoints", "last.ckpt")
+
+
+class Checkpoint(NamedTuple):
+    config: dict[str, Any]
+    vocabulary: Vocabulary
+    weights: dict[str, Tensor]
+
+
+def header(settings: Settings, vocabulary: Vocabulary) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "config": settings.model_dump(mode="json"),
+        "vocabulary": vocabulary.to_dict(),
+    }
+
+
+def write(path: Path, settings: Settings, vocabulary: Vocabulary, network: Network) -> None:
+    weights = {name: w.cpu() for name, w in network.state_dict(prefix="network.").items()}
+    with replacing(path) as scratch:
+        torch.save({"dqg": header(settings, vocabulary), "state_dict": weights}, scratch)
+
+
+def read(run: str | Path) -> Checkpoint:
+    """Read a checkpoint file, or a run folder's best."""
+    path = Path(run).expanduser()
+    path = path / BEST if path.is_dir() else path
+    if not path.is_file():
+        raise DqgError(f"{path}: no such checkpoint")
+    try:
+        stored = torch.load(path, map_location="cpu", weights_only=True)
+        version = stored["dqg"]["format_version"]
+    except (
+        pickle.UnpicklingError,
+        RuntimeError,
+        EOFError,
+        OSError,
+        LookupError,
+        TypeError,
+    ) as error:
+        raise DqgError(f"{path}: damaged, or not a dqg checkpoint") from error
+    if version != FORMAT_VERSION:
+        raise DqgError(f"{path}: checkpoint format {version} needs a newer release of dqg")
+    return Checkpoint(
+        stored["dqg"]["config"],
+        Vocabulary.from_dict(stored["dqg"]["vocabulary"]),
+        {name.removeprefix("network."): weight for name, weight in stored["state_dict"].items()},
+    )

@@ -1,0 +1,61 @@
+"""Building the classes that a config names in `_target_`."""
+
+import importlib
+import inspect
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from dqg.errors import DqgError
+from dqg.inference.settings import Component
+
+Built = TypeVar("Built")
+
+
+def instantiate(section: str, component: Component, base: type[Built], **given: Any) -> Built:
+    """Call a subclass of `base` with its settings, checked against its signature."""
+    settings = dict(component)
+    chosen = _subclass(section, settings.pop("_target_", None), base)
+    parameters = inspect.signature(chosen).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    for key, value in settings.items():
+        if key in given or not (key in parameters or takes_any):
+            raise DqgError(f"nothing reads the setting '{section}.{key}'")
+        annotation = parameters[key].annotation if key in parameters else inspect.Parameter.empty
+        if annotation is not inspect.Parameter.empty and not isinstance(annotation, str):
+            settings[key] = _checked(value, annotation, section, key)
+    return chosen(**given, **settings)
+
+
+def refuse_untrusted(config: Any, trust: Collection[str]) -> None:
+    """Importing a module runs it, so a stored config may name only dqg and trusted packages."""
+    if isinstance(config, dict):
+        package = str(config.get("_target_", "dqg")).partition(".")[0]
+        if package != "dqg" and package not in trust:
+            raise DqgError(
+                f"the checkpoint needs {config['_target_']!r}; if you trust the package "
+                f"{package!r}, name it in the `trust` option"
+            )
+        for value in config.values():
+            refuse_untrusted(value, trust)
+
+
+def _subclass(section: str, target: object, base: type[Built]) -> type[Built]:
+    module, _, name = str(target).rpartition(".")
+    try:
+        chosen = getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise DqgError(f"{section}._target_={target} cannot be imported: {error}") from error
+    if not (isinstance(chosen, type) and issubclass(chosen, base)):
+        raise DqgError(f"{section}._target_={target} is not a subclass of {base.__name__}")
+    return chosen
+
+
+def _checked(value: Any, annotation: Any, *key: str) -> Any:
+    # In a list, because pydantic refuses a config for some bare types.
+    adapter = TypeAdapter(list[annotation], config=ConfigDict(arbitrary_types_allowed=True))
+    try:
+        return adapter.validate_python([value])[0]
+    except ValidationError as error:
+        raise DqgError(f"{'.'.join(key)}={value}: {error.errors()[0]['msg']}") from None

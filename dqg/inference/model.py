@@ -1,0 +1,114 @@
+"""A network with all that it takes to use it: what `dqg.load` returns."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from dqg.data.batch import Batch, Collator
+from dqg.data.readers import parse_example
+from dqg.data.rows import lengths, to_rows
+from dqg.data.sampling import scoring_batches
+from dqg.data.vocabulary import Vocabulary
+from dqg.errors import DqgError
+from dqg.graphs.builder import GraphBuilder
+from dqg.graphs.example import Example
+from dqg.inference import checkpoint
+from dqg.inference.assembly import assemble
+from dqg.inference.components import instantiate, refuse_untrusted
+from dqg.inference.settings import Settings
+from dqg.model.network import Network
+from dqg.model.questions import Question, as_questions
+
+Context = str | Sequence[str | dict[str, Any]]
+
+
+@dataclass(repr=False)
+class Model:
+    settings: Settings
+    vocabulary: Vocabulary
+    network: Network
+
+    @classmethod
+    def load(
+        cls, run: str | Path, overrides: dict[str, Any] | None = None, trust: Collection[str] = ()
+    ) -> "Model":
+        config, vocabulary, weights = checkpoint.read(run)
+        refuse_untrusted({key: config[key] for key in config if key != "logger"}, trust)
+        settings = Settings.check(_merge(config, overrides or {}))
+        with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random state alone.
+            network = assemble(settings, vocabulary)
+        network.load_state_dict(weights)
+        return cls(settings, vocabulary, network.eval())
+
+    def save(self, path: Path) -> None:
+        checkpoint.write(path, self.settings, self.vocabulary, self.network)
+
+    def to(self, device: torch.device | str) -> "Model":
+        self.network.to(device)
+        return self
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
+    @cached_property
+    def builder(self) -> GraphBuilder:
+        return instantiate("graph", self.settings.graph, GraphBuilder)
+
+    @property
+    def collate(self) -> Collator:
+        return Collator(self.vocabulary, self.settings.edges, self.settings.labels)
+
+    def batches(self, examples: Sequence[Example]) -> Iterator[Batch]:
+        """Parse and batch examples by length; `positions` says where each one stood."""
+        rows = to_rows(examples, self.builder.build(examples))
+        for positions in scoring_batches(lengths(rows["tokens"]), self.settings.batch_size):
+            yield self.collate(rows.take(positions), positions).to(self.device)
+
+    def generate(
+        self,
+        context: Context | Sequence[Context],
+        answer: str | Sequence[str],
+        n_best: int | None = None,
+    ) -> Any:
+        """A Question for one context and answer, or a list for lists of them.
+
+        With `n_best`, each Question becomes a list of that many, best first.
+        """
+        many = isinstance(answer, list | tuple)
+        contexts, answers = (context, answer) if many else ([context], [answer])
+        if isinstance(contexts, str) or len(contexts) != len(answers):
+            raise DqgError(f"{len(answers)} answers need a list of as many contexts")
+        examples = [parse_example(*pair) for pair in zip(contexts, answers, strict=True)]
+        found = self.ask(examples, 1 if n_best is None else n_best)
+        results = [questions[0] for questions in found] if n_best is None else found
+        return results if many else results[0]
+
+    @torch.inference_mode()
+    def ask(self, examples: Sequence[Example], n_best: int = 1) -> list[list[Question]]:
+        """Each example's best questions, in the examples' order."""
+        if not self.settings.generates:
+            raise DqgError("this model was trained with task=selection, so it writes no questions")
+        if n_best < 1:
+            raise DqgError(f"n_best must be at least 1, not {n_best}")
+        search = self.settings.search
+        search = search.model_copy(update={"beams": max(search.beams, n_best)})
+        found: dict[int, list[Question]] = {}
+        for batch in self.batches(examples):
+            hypotheses = self.network.generate(batch, search)
+            questions = as_questions(hypotheses, batch, self.vocabulary, n_best)
+            found.update(zip(batch.positions, questions, strict=True))
+        return [found[position] for position in range(len(examples))]
+
+
+def _merge(config: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+    # Not OmegaConf.merge: a stored "${...}" must stay text.
+    merged = dict(config)
+    for key, value in overrides.items():
+        nested = isinstance(value, dict) and isinstance(config.get(key), dict)
+        merged[key] = _merge(config[key], value) if nested and "_target_" not in value else value
+    return merged

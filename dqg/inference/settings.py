@@ -1,0 +1,120 @@
+"""A run's settings, checked. A key that nothing reads is an error, not a default."""
+
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from dqg.data.graph_batch import EdgeSetting, LabelSetting
+from dqg.errors import DqgError
+from dqg.model.backbone import Probability
+from dqg.model.search import SearchSettings
+
+Component = dict[str, Any]  # `_target_` names a class, and the other keys are its arguments
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ModelSettings(Section):
+    layers: NonNegativeInt
+    attention: Component | None
+
+    @model_validator(mode="after")
+    def _layers_have_attention(self) -> Self:
+        if bool(self.layers) != bool(self.attention):
+            raise ValueError("layers is 0 for model=no_graph, and at least 1 for the others")
+        return self
+
+
+class VocabularySettings(Section):
+    max_words: int = Field(ge=10)
+    source_min_count: PositiveInt
+    target_min_count: PositiveInt
+
+
+class NodeSettings(Section):
+    size: PositiveInt
+    feature_size: PositiveInt
+    pooling_size: PositiveInt
+    dropout: Probability
+    attention_dropout: Probability
+
+
+class LossSettings(Section):
+    coverage: NonNegativeFloat
+    selection: PositiveFloat
+
+
+class OptimizerSettings(Section):
+    lr: PositiveFloat
+    weight_decay: NonNegativeFloat
+    plateau_decay: float = Field(gt=0, le=1)
+    average_decay: Probability
+
+
+class Settings(Section):
+    model: ModelSettings
+    backbone: Component
+    graph: Component
+    data: Component
+    analysis: dict[str, Any]
+    logger: Component
+    trainer: dict[str, Any]
+    task: Literal["joint", "selection", "generation"]
+    edges: EdgeSetting
+    labels: LabelSetting
+    init_from: str | None
+    test: bool
+    seed: int = Field(ge=0, lt=2**32)
+    batch_size: PositiveInt
+    patience: PositiveInt
+    vectors: str | None
+    cache_dir: str
+    vocabulary: VocabularySettings
+    nodes: NodeSettings
+    loss: LossSettings
+    optimizer: OptimizerSettings
+    search: SearchSettings
+
+    @classmethod
+    def check(cls, config: dict[str, Any]) -> "Settings":
+        try:
+            settings = cls.model_validate(config)
+        except ValidationError as error:
+            raise DqgError(_one_line(error)) from None
+        if settings.edges != "parsed" and not settings.model.layers:
+            raise DqgError(f"nothing reads edges={settings.edges}: model=no_graph has no edges")
+        return settings
+
+    @property
+    def selects(self) -> bool:
+        return self.task != "generation"
+
+    @property
+    def generates(self) -> bool:
+        return self.task != "selection"
+
+    @property
+    def monitor(self) -> str:
+        """The valid score that picks the checkpoint, lowers the rate and stops training."""
+        return "val/bleu4" if self.generates else "val/selection_ap"
+
+
+def _one_line(error: ValidationError) -> str:
+    first = error.errors()[0]
+    key = ".".join(map(str, first["loc"]))
+    if first["type"] == "extra_forbidden":
+        return f"nothing reads the setting '{key}'"
+    given = "" if isinstance(first["input"], dict) else f"={first['input']}"
+    return f"{key}{given}: {first['msg'].removeprefix('Value error, ')}"

@@ -1,0 +1,53 @@
+"""A backbone is an encoder and a decoder. Everything between the two is written once."""
+
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+from torch import Tensor, nn
+
+from dqg.data.text_batch import Source
+from dqg.model.search import Hypotheses, SearchSettings
+
+Probability = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Document(NamedTuple):
+    words: Tensor  # [B, S, word_size]
+    summary: Tensor  # [B, word_size]
+    answer: Tensor  # [B, any size] what the decoder is told of the answer
+
+
+class Memory(NamedTuple):
+    """All that the decoder reads."""
+
+    source: Source
+    document: Document
+    nodes: Tensor | None  # [B, S, node_size] graph states by word; None for `model=no_graph`
+
+
+class Likelihood(NamedTuple):
+    """Per token of the given questions, [B, T]; zero on padding."""
+
+    log_probability: Tensor
+    coverage: Tensor
+
+
+class Backbone(nn.Module):
+    """Built from the vocabulary, the size of the graph states that its decoder reads (0 for
+    none), whether it needs a decoder at all, and then its own settings."""
+
+    word_size: int
+
+    def encode(self, source: Source) -> Document:
+        raise NotImplementedError
+
+    def likelihood(self, memory: Memory, question: Tensor) -> Likelihood:
+        """Teacher-forced scores of questions [B, T]."""
+        raise NotImplementedError
+
+    def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:
+        raise NotImplementedError
+
+    def use_vectors(self, source: str) -> float:
+        """Start from pretrained word vectors, and return the share of words that have one."""
+        raise NotImplementedError

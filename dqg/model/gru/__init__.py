@@ -1,0 +1,5 @@
+"""`backbone=gru`: a bidirectional GRU encoder and a GRU decoder that can copy."""
+
+from dqg.model.gru.backbone import GRUBackbone
+
+__all__ = ["GRUBackbone"]

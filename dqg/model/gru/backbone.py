@@ -1,0 +1,79 @@
+"""The GRU encoder and decoder, as one backbone."""
+
+from typing import Annotated
+
+import numpy as np
+import torch
+from pydantic import Field, PositiveInt
+from torch import Tensor
+
+from dqg.data.text_batch import Source, WordFeature, feature_sizes
+from dqg.data.vectors import load_vectors
+from dqg.data.vocabulary import Vocabulary
+from dqg.model.backbone import Backbone, Document, Likelihood, Memory, Probability
+from dqg.model.gru.decoder import Decoder, DecoderStepper
+from dqg.model.gru.encoder import EMBEDDING_DEVIATION, Encoder
+from dqg.model.search import Hypotheses, SearchSettings, beam_search
+
+Even = Annotated[int, Field(gt=0, multiple_of=2)]
+
+
+class GRUBackbone(Backbone):
+    """conf/backbone/gru.yaml explains the settings."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        node_size: int,
+        generates: bool,
+        *,
+        embedding_size: PositiveInt,
+        encoder_size: Even,
+        decoder_size: Even,
+        attention_size: PositiveInt,
+        word_features: list[WordFeature],
+        tie_embeddings: bool,
+        copy_cues: bool,
+        dropout: Probability,
+        word_dropout: Probability,
+        readout_dropout: Probability,
+    ) -> None:
+        super().__init__()
+        self.words, self.word_size = vocabulary.words, encoder_size
+        features = {name: feature_sizes(vocabulary)[name] for name in word_features}
+        self.encoder = Encoder(
+            len(self.words), features, embedding_size, encoder_size, dropout, word_dropout
+        )
+        if generates:
+            self.decoder = Decoder(
+                vocabulary.target_size,
+                embedding_size,
+                encoder_size,
+                node_size,
+                decoder_size,
+                attention_size,
+                tie_embeddings,
+                copy_cues,
+                dropout,
+                readout_dropout,
+            )
+
+    def encode(self, source: Source) -> Document:
+        return self.encoder(source)
+
+    def likelihood(self, memory: Memory, question: Tensor) -> Likelihood:
+        return self.decoder(memory, question, self.encoder.embedding.weight)
+
+    def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:
+        stepper = DecoderStepper(self.decoder, memory, self.encoder.embedding.weight)
+        return beam_search(stepper, len(memory.source.words), settings, memory.source.words.device)
+
+    @torch.no_grad()
+    def use_vectors(self, source: str) -> float:
+        table = self.encoder.embedding.weight
+        found = load_vectors(source, self.words, table.size(1))
+        vectors = torch.from_numpy(np.stack(list(found.values())))
+        table[list(found)] = vectors * (EMBEDDING_DEVIATION / vectors.square().mean().sqrt())
+        if hasattr(self, "decoder") and self.decoder.embedding:
+            self.decoder.embedding.weight.copy_(table[: self.decoder.target_size])
+        return len(found) / len(self.words)

@@ -1,0 +1,146 @@
+"""The question decoder: teacher-forced for training, and step by step for search."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import embedding, pad
+
+from dqg.data.text_batch import Source
+from dqg.data.vocabulary import PAD, START, UNKNOWN
+from dqg.model.backbone import Likelihood, Memory
+from dqg.model.gru.encoder import EMBEDDING_DEVIATION
+from dqg.model.gru.readout import Readout, distribution, log_probability
+from dqg.model.gru.recurrence import Attended, Recurrence, State, Weights
+from dqg.model.gru.shared_factor import SharedFactor
+
+COPY_CUES = 3
+
+
+class Decoder(nn.Module):
+    """Its methods take the encoder's embedding table, which it uses if embeddings are tied."""
+
+    def __init__(
+        self,
+        target_size: int,
+        embedding_size: int,
+        word_size: int,
+        node_size: int,
+        size: int,
+        attention_size: int,
+        tied: bool,
+        copy_cues: bool,
+        dropout: float,
+        readout_dropout: float,
+    ) -> None:
+        super().__init__()
+        self.target_size, self.cues = target_size, COPY_CUES if copy_cues else 0
+        self.embedding = None if tied else nn.Embedding(target_size, embedding_size)
+        if self.embedding:
+            nn.init.normal_(self.embedding.weight, std=EMBEDDING_DEVIATION)
+        self.dropout = nn.Dropout(dropout)
+        self.first_state = nn.Linear(word_size + embedding_size, size)
+        memory_size = word_size + node_size
+        self.recurrence = Recurrence(embedding_size, memory_size, size, attention_size, self.cues)
+        self.readout = Readout(
+            embedding_size + size + memory_size,
+            embedding_size if tied else size // 2,
+            target_size,
+            tied,
+            readout_dropout,
+        )
+
+    def forward(self, memory: Memory, question: Tensor, table: Tensor) -> Likelihood:
+        source, present = memory.source, question != PAD
+        previous = pad(question[:, :-1], (1, 0), value=START)
+        words = self.dropout(self.embed(previous, source, table))
+        projected = self.recurrence.from_word(words)
+        matches = question.unsqueeze(2) == source.extended.unsqueeze(1)  # [B, T, S]
+        cues = self.copy_cues(matches, projected.dtype)[:, :-1]
+
+        state, attended, weights = self.start(memory)
+        states = []
+        for step, (word, cue) in enumerate(
+            zip(projected.split(1, 1), cues.split(1, 1), strict=True)
+        ):
+            state = self.recurrence(word, cue, state, step, attended, weights)
+            states.append(state)
+        hidden, context, attention, summed = (torch.cat(s, 1) for s in zip(*states, strict=True))
+
+        steps = torch.arange(question.size(1), device=question.device).clamp(min=1).unsqueeze(1)
+        earlier = pad(summed[:, :-1], (0, 0, 1, 0)) / steps
+        coverage = torch.minimum(attention, earlier).sum(2) * present
+
+        inputs = torch.cat([words.to(hidden.dtype), hidden, context], dim=2)[present]
+        logits, gate = self.readout.logits(inputs, table[: self.target_size])
+        copyable = (attention * matches).sum(2)[present]
+        scores = log_probability(logits, gate, copyable, question[present])
+        return Likelihood(torch.zeros_like(coverage).masked_scatter(present, scores), coverage)
+
+    def start(self, memory: Memory) -> tuple[State, Attended, Weights]:
+        document = memory.document
+        hidden = self.first_state(torch.cat([document.summary, document.answer], dim=1)).tanh()
+        fused = document.words
+        if memory.nodes is not None:
+            fused = torch.cat([fused, memory.nodes], dim=2)
+        state = self.recurrence.start(hidden, fused.size(1))
+        return state, *self.recurrence.prepare(fused, memory.source.mask)
+
+    def embed(self, extended: Tensor, source: Source, table: Tensor) -> Tensor:
+        copied = extended >= self.target_size
+        if self.embedding:
+            return self.embedding(extended.masked_fill(copied, UNKNOWN))
+        as_read = source.words.gather(1, (extended - self.target_size).clamp(min=0))
+        return embedding(as_read.where(copied, extended), table)
+
+    def copy_cues(self, matches: Tensor, dtype: torch.dtype) -> Tensor:
+        """Where copying would go on, before each of T words and after the last: [B, T + 1, S, c].
+
+        `matches` [B, T, S] says where each written word occurs in the source. A source word is
+        cued if it follows the last word, if it follows the last two, and if it has been written.
+        """
+        last = pad(matches, (0, 0, 1, 0))
+        follows = pad(last[..., :-1], (1, 0))
+        follows_two = follows & pad(follows[:, :-1, :-1], (1, 0, 1, 0))
+        cues = torch.stack([follows, follows_two, last.cumsum(1) > 0], dim=3)
+        return cues[..., : self.cues].to(dtype)
+
+
+class DecoderStepper:
+    """The decoder as beam search drives it."""
+
+    def __init__(self, decoder: Decoder, memory: Memory, table: Tensor) -> None:
+        self.decoder, self.source, self.table = decoder, memory.source, table
+        self.state, self.attended, self.weights = decoder.start(memory)
+        self.written = memory.source.words.new_zeros(len(memory.source.words), 1, 0)
+
+    def step(self, previous: Tensor) -> Tensor:
+        decoder, source, step = self.decoder, self.source, self.written.size(2)
+        self.written = torch.cat([self.written, previous.unsqueeze(2)], dim=2)
+        words = decoder.embed(previous, source, self.table)
+        projected = decoder.recurrence.from_word(words)
+        matches = self.written.unsqueeze(3) == source.extended[:, None, None]
+        cues = decoder.copy_cues(matches.flatten(0, 1), projected.dtype)[:, -1]
+        self.state = state = decoder.recurrence(
+            projected,
+            cues.unflatten(0, previous.shape),
+            self.state,
+            step,
+            self.attended,
+            self.weights,
+        )
+        inputs = torch.cat([words.to(state.hidden.dtype), state.hidden, state.context], dim=2)
+        logits, gate = decoder.readout.logits(inputs, self.table[: decoder.target_size])
+        return distribution(logits, gate, state.attention, source.extended).log_()
+
+    def follow(self, parents: Tensor) -> None:
+        examples = torch.arange(len(parents), device=parents.device).unsqueeze(1)
+        self.state = State(*(part[examples, parents] for part in self.state))
+        self.written = self.written[examples, parents]
+
+    def keep(self, examples: Tensor) -> None:
+        self.state = State(*(part[examples] for part in self.state))
+        self.written = self.written[examples]
+        self.source = Source(**{name: ids[examples] for name, ids in vars(self.source).items()})
+        keys, padding, values = self.attended
+        self.attended = Attended(
+            keys[examples], padding[examples], SharedFactor(values.factor[examples])
+        )

@@ -1,0 +1,94 @@
+"""The DQG model (Pan et al., 2020): read the text, reason on the graph, select and ask."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from dqg.data.batch import Batch
+from dqg.data.vocabulary import PAD
+from dqg.model.backbone import Backbone, Document, Likelihood, Memory
+from dqg.model.graph_encoder import GraphEncoder
+from dqg.model.intervention import Intervention
+from dqg.model.pooling import NodePooling, spread_over_words
+from dqg.model.search import Hypotheses, SearchSettings
+
+
+class Reading(NamedTuple):
+    """The part of a pass that no intervention changes, so that many passes can share it."""
+
+    document: Document
+    nodes: Tensor | None  # [N, node_size], before features and graph layers
+
+
+@dataclass
+class Output:
+    selection: Tensor | None  # [N] logits
+    memory: Memory | None
+    likelihood: Likelihood | None  # of the gold question
+
+
+class Network(nn.Module):
+    """A part that the task doesn't train is absent, so every parameter gets a gradient."""
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        pooling: NodePooling | None,
+        graph_encoder: GraphEncoder | None,
+        selector: nn.Linear | None,
+        generates: bool,
+    ) -> None:
+        super().__init__()
+        self.backbone, self.pooling = backbone, pooling
+        self.graph_encoder, self.selector, self.generates = graph_encoder, selector, generates
+
+    @property
+    def hops(self) -> int:
+        """How far along edges a node can see."""
+        return len(self.graph_encoder.layers) if self.graph_encoder else 0
+
+    def read(self, batch: Batch) -> Reading:
+        document = self.backbone.encode(batch.source)
+        return Reading(document, self.pooling(document, batch.graphs) if self.pooling else None)
+
+    def reason(
+        self, batch: Batch, reading: Reading, intervention: Intervention | None = None
+    ) -> tuple[Tensor | None, Memory | None]:
+        """The selector's logits and the decoder's memory, where the task has them."""
+        selection = by_word = None
+        if self.graph_encoder:
+            nodes = self.graph_encoder(reading.nodes, batch.graphs, intervention).states
+            if self.selector:
+                selection = self.selector(nodes).squeeze(1).float()
+            if self.generates and self.hops:
+                by_word = spread_over_words(nodes, batch.graphs, *batch.source.words.shape)
+        memory = Memory(batch.source, reading.document, by_word) if self.generates else None
+        return selection, memory
+
+    def forward(
+        self, batch: Batch, intervention: Intervention | None = None, reading: Reading | None = None
+    ) -> Output:
+        selection, memory = self.reason(batch, reading or self.read(batch), intervention)
+        likelihood = self.backbone.likelihood(memory, batch.question) if memory else None
+        return Output(selection, memory, likelihood)
+
+    def generate(self, batch: Batch, settings: SearchSettings) -> Hypotheses:
+        _, memory = self.reason(batch, self.read(batch))
+        assert memory, "this network has no decoder"
+        return self.backbone.generate(memory, settings)
+
+
+def loss_terms(output: Output, batch: Batch) -> dict[str, tuple[Tensor, Tensor | int]]:
+    """Each term of the loss as a sum and the number of tokens or nodes that it is over."""
+    terms: dict[str, tuple[Tensor, Tensor | int]] = {}
+    if output.likelihood:
+        tokens = (batch.question != PAD).sum()
+        terms["nll"] = -output.likelihood.log_probability.sum(), tokens
+        terms["coverage"] = output.likelihood.coverage.sum(), tokens
+    if output.selection is not None:
+        total = nn.functional.binary_cross_entropy_with_logits(
+            output.selection, batch.graphs.relevant.float(), reduction="sum"
+        )
+        terms["selection"] = total, len(output.selection)
+    return terms

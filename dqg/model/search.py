@@ -1,0 +1,100 @@
+"""Batched beam search. It knows nothing of the model but a step function."""
+
+from typing import NamedTuple, Protocol
+
+import torch
+from pydantic import BaseModel, ConfigDict, Field
+from torch import Tensor
+
+from dqg.data.vocabulary import END, PAD, START, UNKNOWN
+
+
+class SearchSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    beams: int = Field(ge=1)
+    max_length: int = Field(ge=1)  # in words
+    length_penalty: float  # score = log probability / (words + 1) ** length_penalty
+    block_ngrams: int = Field(ge=0)  # no n-gram of this size occurs twice; 0 for no limit
+
+
+class Hypotheses(NamedTuple):
+    """Best first. If an example has fewer than `beams`, the rest score minus infinity."""
+
+    tokens: Tensor  # [B, beams, max_length + 1], closed by END and padded
+    scores: Tensor  # [B, beams]
+
+
+class Stepper(Protocol):
+    """A decoder in the middle of writing K hypotheses for each of B examples."""
+
+    def step(self, previous: Tensor) -> Tensor:
+        """From the last tokens [B, K], log probabilities [B, K, V], which search may overwrite."""
+
+    def follow(self, parents: Tensor) -> None:
+        """Continue from these hypotheses [B, K] of each example."""
+
+    def keep(self, examples: Tensor) -> None:
+        """Drop all examples but these."""
+
+
+@torch.no_grad()
+def beam_search(
+    stepper: Stepper, examples: int, settings: SearchSettings, device: torch.device
+) -> Hypotheses:
+    """An example stops once `beams` hypotheses have ended, whatever else is in its batch."""
+    beams, width = settings.beams, settings.max_length + 1
+    best = Hypotheses(
+        torch.full((examples, beams, width), PAD, device=device),
+        torch.full((examples, beams), -torch.inf, device=device),
+    )
+    active = torch.arange(examples, device=device)
+    history = torch.full((examples, 1, 1), START, device=device)  # [B, K, length]
+    totals = torch.zeros(examples, 1, device=device)  # [B, K] log probabilities
+
+    for length in range(1, width + 1):
+        steps = stepper.step(history[..., -1])
+        _forbid(steps, history[..., 1:], settings)
+        # At most one candidate per parent ends, so twice the beam leaves a full beam alive.
+        top_steps, top_tokens = steps.topk(min(2 * beams, steps.size(2)))
+        candidates = (totals.unsqueeze(2) + top_steps).flatten(1)
+        totals, chosen = candidates.topk(min(2 * beams, candidates.size(1)))
+        parents, tokens = chosen // top_steps.size(2), top_tokens.flatten(1).gather(1, chosen)
+        history = torch.cat([_pick(history, parents), tokens.unsqueeze(2)], dim=2)
+
+        ended = (tokens == END)[:, :beams]
+        scores = (totals[:, :beams] / length**settings.length_penalty).where(ended, -torch.inf)
+        finished = torch.nn.functional.pad(history[:, :beams, 1:], (0, width - length), value=PAD)
+        best.scores[active], order = torch.cat([best.scores[active], scores], dim=1).topk(beams)
+        best.tokens[active] = _pick(torch.cat([best.tokens[active], finished], dim=1), order)
+
+        totals, alive = totals.masked_fill(tokens == END, -torch.inf).topk(ended.size(1))
+        history = _pick(history, alive)
+        stepper.follow(parents.gather(1, alive))
+
+        going = best.scores[active, -1].isinf() & totals[:, 0].isfinite()
+        if not going.all():
+            kept = going.nonzero().squeeze(1)
+            if not len(kept):
+                break
+            active, history, totals = active[kept], history[kept], totals[kept]
+            stepper.keep(kept)
+    return best
+
+
+def _forbid(steps: Tensor, written: Tensor, settings: SearchSettings) -> None:
+    """Rule tokens out without renormalising, so that scores stay the model's probabilities."""
+    steps[..., [PAD, UNKNOWN, START]] = -torch.inf
+    length, n = written.size(2), settings.block_ngrams
+    if length == 0:
+        steps[..., END] = -torch.inf
+    if length == settings.max_length:
+        steps[..., END + 1 :] = -torch.inf
+    if 0 < n <= length:
+        ngrams = written.unfold(2, n, 1)  # [B, K, length - n + 1, n]
+        repeats = (ngrams[..., :-1] == written[..., None, length - n + 1 :]).all(dim=3)
+        steps.scatter_(2, ngrams[..., -1].where(repeats, PAD), -torch.inf)
+
+
+def _pick(sequences: Tensor, chosen: Tensor) -> Tensor:
+    return sequences.take_along_dim(chosen.unsqueeze(2), dim=1)

@@ -1,0 +1,39 @@
+"""Scoring a trained model on a whole split: the end of a run, and `dqg evaluate`."""
+
+import logging
+from typing import Any, NamedTuple
+
+from dqg.data.sources import Split
+from dqg.data.store import GraphStore
+from dqg.inference.model import Model
+from dqg.metrics.content import score_content
+from dqg.metrics.questions import TOKENIZER
+from dqg.training.data import GraphData
+from dqg.training.module import QuestionModule, summarise
+from dqg.training.trainer import scoring_trainer
+
+log = logging.getLogger(__name__)
+
+STAGES: dict[Split, str] = {"train": "train", "valid": "val", "test": "test"}
+
+
+class Scored(NamedTuple):
+    metrics: dict[str, float]
+    predictions: list[dict[str, Any]]
+
+
+def score_split(model: Model, split: Split, store: GraphStore) -> Scored:
+    module = QuestionModule(model)
+    loader = GraphData(model, {split: store}).scoring_loader(split)
+    scoring_trainer(model.settings.trainer).test(module, loader, verbose=False)
+    scores, lines = module.scores, module.predictions
+    log.info(f"{split}: {summarise(scores)}" + (f" (tokens: {TOKENIZER})" * ("bleu4" in scores)))
+    if model.settings.generates:
+        scores |= score_content(
+            [line["prediction"] for line in lines],
+            [line["answer"] for line in lines],
+            [[passage["text"] for passage in line["context"]] for line in lines],
+        )
+    metrics = {f"{STAGES[split]}/{name}": value for name, value in scores.items()}
+    metrics["model/parameters"] = sum(weight.numel() for weight in model.network.parameters())
+    return Scored(metrics, lines)

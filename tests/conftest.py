@@ -1,0 +1,129 @@
+"""Small data and models, made from the bundled sample and the real config files."""
+
+import os
+from itertools import islice
+from pathlib import Path
+
+import pytest
+import torch
+from hydra import compose, initialize_config_dir
+
+from dqg.cli.composing import CONF, resolve
+from dqg.cli.main import main
+from dqg.data.cache import GraphCache
+from dqg.data.sources import Files
+from dqg.graphs.dependency import DependencyGraphBuilder
+from dqg.inference.settings import Settings
+from dqg.training.start import starting_model
+
+SAMPLE = Path(__file__).parents[1] / "dqg" / "data" / "sample"
+SIZES = {"train": 96, "valid": 13, "test": 11}
+TINY = [
+    "backbone.embedding_size=24",
+    "backbone.encoder_size=32",
+    "nodes.size=16",
+    "nodes.feature_size=4",
+    "nodes.pooling_size=8",
+    "vectors=null",
+    "trainer.precision=32-true",
+    "trainer.accelerator=cpu",
+]
+TINY_DECODER = ["backbone.decoder_size=32", "backbone.attention_size=16", "search.max_length=16"]
+
+torch.set_num_threads(1)  # At these sizes, threads only wait for each other.
+
+
+def tiny(overrides):
+    return [*TINY, *([] if "task=selection" in overrides else TINY_DECODER), *overrides]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DQG_CACHE", str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("DQG_DATA", "absent"))
+    if not folder.is_dir():
+        pytest.skip("DQG_DATA names no folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    for split, size in SIZES.items():
+        with (SAMPLE / f"{split}.jsonl").open(encoding="utf-8") as lines:
+            (folder / f"{split}.jsonl").write_text("".join(islice(lines, size)), encoding="utf-8")
+    return {split: str(folder / f"{split}.jsonl") for split in SIZES}
+
+
+@pytest.fixture(scope="session")
+def stores(files, cache_folder):
+    return GraphCache(cache_folder, Files(**files), DependencyGraphBuilder()).prepare(SIZES)
+
+
+@pytest.fixture(scope="session")
+def make_settings():
+    def make(*overrides, small=True):
+        with initialize_config_dir(str(CONF), version_base="1.3"):
+            config = compose("config", tiny(overrides) if small else list(overrides))
+        return Settings.check(resolve(config))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def make_model(make_settings, stores):
+    """An untrained model, ready for scoring."""
+
+    def make(*overrides, small=True):
+        torch.manual_seed(0)
+        model = starting_model(make_settings(*overrides, small=small), stores["train"])
+        model.network.eval()
+        return model
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def run_dqg():
+    """Run a command in this process; return its exit status or its error line."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return stopped.value.code
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def train_arguments(files):
+    def arguments(folder, *overrides):
+        data = ["data=files", *(f"data.{split}={path}" for split, path in files.items())]
+        usual = ["analysis=off", "trainer.max_epochs=2", "batch_size=16", *data]
+        chosen = {override.partition("=")[0]: override for override in tiny([*usual, *overrides])}
+        return ["train", f"hydra.run.dir={folder}", *chosen.values()]
+
+    return arguments
+
+
+@pytest.fixture(scope="session")
+def train_run(run_dqg, train_arguments, tmp_path_factory):
+    def train(*overrides):
+        folder = tmp_path_factory.mktemp("run")
+        assert run_dqg(*train_arguments(folder, *overrides)) == 0
+        return folder
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def trained(train_run):
+    """The folder of a joint run that has learnt a little."""
+    return train_run("model=multihead", "heads=2", "trainer.max_epochs=6", "optimizer.lr=0.01")

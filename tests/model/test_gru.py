@@ -1,0 +1,131 @@
+"""The GRU backbone against torch's own layers and a loop-written decoder."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+from torch import nn
+from torch.testing import assert_close
+
+from dqg.data.readers import parse_example
+from dqg.data.vocabulary import END, START, UNKNOWN
+from dqg.model.gru.decoder import DecoderStepper
+from dqg.model.gru.shared_factor import SharedFactor
+
+CONTEXT = ["Zorbia is a film by Ada Quill.", "Ada Quill was born in Fenwick, as was Zorbia."]
+QUESTION = "Where was the xylophonist of Zorbia is a film born?"
+BACKBONES = [[], ["experiment=paper"]]
+
+
+def example_batch(model):
+    examples = [
+        parse_example(CONTEXT, "Fenwick", QUESTION),
+        parse_example("A film.", "yes", "Is it?"),
+    ]
+    return next(model.batches(examples))
+
+
+def test_encoder_is_a_bidirectional_gru(make_model):
+    model = make_model("backbone.word_features=[]")
+    encoder, source = model.network.backbone.encoder, example_batch(model).source
+    reference = nn.GRU(24, 16, bidirectional=True)
+    leftward = {f"{name}_reverse": w for name, w in encoder.leftward.state_dict().items()}
+    reference.load_state_dict(encoder.rightward.state_dict() | leftward)
+    document = encoder(source)
+    for index, mask in enumerate(source.mask):
+        states, final = reference(encoder.embedding(source.words[index, mask]))
+        assert_close(document.words[index, mask], states)
+        assert_close(document.summary[index], final.flatten())
+
+
+@pytest.mark.parametrize("overrides", BACKBONES, ids=str)
+def test_distribution_sums_to_one_and_matches_training(make_model, overrides):
+    model = make_model(*overrides)
+    batch, backbone = example_batch(model), model.network.backbone
+    gold = batch.question[0]
+    assert UNKNOWN in gold and gold.max() >= model.vocabulary.target_size
+
+    output = model.network(batch)
+    stepper = DecoderStepper(backbone.decoder, output.memory, backbone.encoder.embedding.weight)
+    previous = torch.full((2, 1), START)
+    for step, words in enumerate(batch.question.T):
+        with torch.no_grad():
+            distribution = stepper.step(previous)[:, 0]
+        assert_close(distribution.exp().sum(1), torch.ones(2))
+        assert_close(distribution[0, words[0]], output.likelihood.log_probability[0, step])
+        previous = words.unsqueeze(1)
+
+
+def test_decoder_and_its_gradients_match_a_plain_loop(make_model):
+    model = make_model("experiment=paper")
+    batch, decoder = example_batch(model), model.network.backbone.decoder
+    output = model.network(batch)
+    document, loop, size = output.memory.document, decoder.recurrence, decoder.target_size
+    memory = torch.cat([document.words, output.memory.nodes], dim=2)[0]
+
+    hidden = decoder.first_state(torch.cat([document.summary[0], document.answer[0]])).tanh()
+    context, previous = torch.zeros(memory.size(1)), START
+    attentions, log_probabilities, overlaps = [], [], []
+    for word in batch.question[0].tolist():
+        embedded = decoder.embedding.weight[previous if previous < size else UNKNOWN]
+        input_weight = torch.cat([loop.from_word.weight, loop.from_context.weight], dim=1)
+        hidden = torch.gru_cell(
+            torch.cat([embedded, context])[None],
+            hidden[None],
+            *(input_weight, loop.from_hidden.weight, loop.from_word.bias, loop.from_hidden.bias),
+        )[0]
+        coverage = torch.stack(attentions).mean(0) if attentions else torch.zeros(len(memory))
+        energy = loop.key(memory) + loop.query(hidden) + loop.hints(coverage[:, None])
+        attention = loop.score(energy.tanh())[:, 0].softmax(0)
+        context = attention @ memory
+        inputs = torch.cat([embedded, hidden, context])
+        pooled = decoder.readout.maxout(inputs).view(2, -1).max(0).values
+        generated = (decoder.readout.vocabulary(pooled) + decoder.readout.bias).softmax(0)
+        gate = decoder.readout.copy_gate(inputs).sigmoid()[0]
+        copied = attention[batch.source.extended[0] == word].sum()
+        probability = gate * copied + (1 - gate) * (generated[word] if word < size else 0)
+        log_probabilities.append(probability.log())
+        overlaps.append(torch.minimum(attention, coverage).sum())
+        attentions.append(attention)
+        previous = word
+
+    expected = torch.stack([torch.stack(log_probabilities), torch.stack(overlaps)])
+    actual = torch.stack(output.likelihood)[:, 0]
+    assert_close(actual, expected)
+    weights = [w for name, w in model.network.named_parameters() if "selector" not in name]
+    gradients = [
+        torch.autograd.grad(x.sum(), weights, retain_graph=True) for x in (actual, expected)
+    ]
+    assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_copy_cues_point_at_the_words_that_continue_a_phrase(make_model):
+    source, written = torch.tensor([5, 6, 7, 6, 8]), torch.tensor([5, 6])
+    matches = (written[:, None] == source)[None]
+    cues = make_model().network.backbone.decoder.copy_cues(matches, torch.long)[0]
+    assert not cues[0].any()
+    assert cues[2].T.tolist() == [[0, 0, 1, 0, 1], [0, 0, 1, 0, 0], [1, 1, 0, 1, 0]]
+
+
+@pytest.mark.parametrize("overrides", BACKBONES, ids=str)
+def test_beam_scores_are_teacher_forced_scores(make_model, stores, overrides):
+    model = make_model(*overrides, "search.length_penalty=0.7")
+    model.network.backbone.decoder.readout.bias.data[END] = 4  # Lengths then vary.
+    batch = model.collate(stores["valid"].take(range(6)))
+    tokens, scores = model.network.generate(batch, model.settings.search)
+    for beam in range(model.settings.search.beams):
+        forced = model.network(replace(batch, question=tokens[:, beam])).likelihood
+        lengths = tokens[:, beam].count_nonzero(dim=1)
+        assert_close(forced.log_probability.sum(1) / lengths**0.7, scores[:, beam])
+
+
+@pytest.mark.parametrize("shape", [(4, 4), (3, 4, 4)])
+def test_shared_factor_has_the_gradients_of_plain_products(shape):
+    def loop(start, factor):
+        multiply = SharedFactor(factor)
+        return multiply(multiply(multiply(start).tanh()).tanh())
+
+    start, factor = (
+        torch.randn(s, dtype=torch.double, requires_grad=True) for s in ((3, 2, 4), shape)
+    )
+    assert torch.autograd.gradcheck(loop, (start, factor))
