@@ -114,20 +114,22 @@ class _Discourse:
     def _candidates(self, pronoun: int, kind: str) -> Iterator[Referent]:
         """Possible antecedents, the likeliest first."""
         parse = self.parse
+        around = _enclosing_nouns(parse, pronoun)  # "its purpose" is not the purpose's
+        subjects = [subject for subject in self.subjects if subject not in around]
         if kind not in PERSON:  # a sentence has many things in it, but seldom many people
             possessed = parse.heads[pronoun]
             if parse.labels[pronoun] == "poss" and parse.labels[possessed] == "conj":
                 first = parse.heads[possessed]  # "the league and its successor"
                 if parse.tags[first].startswith("NNP") and parse.lower[pronoun - 1] == "and":
                     yield self._mention(first)
-            for subject in self.subjects:
+            for subject in subjects:
                 if parse.sentences[subject] == parse.sentences[pronoun]:
                     yield self.referents[subject]
         if self.topic is not None:
             yield self.topic
-        yield from (self.referents[subject] for subject in self.subjects)
+        yield from (self.referents[subject] for subject in subjects)
         if kind != "it":  # too many nouns agree with "it" for the nearest to be a good guess
-            others = [phrase_referent(parse, noun) for noun in self.others]
+            others = [phrase_referent(parse, noun) for noun in self.others if noun not in around]
             yield from (other for other in others if other.pronouns != UNKNOWN)
             if self.topic is not None:  # the entity recogniser misses many people
                 yield from others
@@ -146,7 +148,8 @@ class _Discourse:
         if not parse.tags[token].startswith("NN"):
             return None
         referent = self._mention(token)
-        if self.topic is None and token == self.main and parse.tags[token].startswith("NNP"):
+        is_name = parse.tags[token].startswith("NNP") and parse.child(token, "poss") is None
+        if self.topic is None and token == self.main and is_name:
             self.topic = referent
         return referent
 
@@ -187,6 +190,14 @@ class _Discourse:
     def _names_topic(self, referent: Referent) -> bool:
         words, topic = referent.content(), self.topic.content() if self.topic else set()
         return bool(words) and (words <= topic or (len(topic) > 1 and topic <= words))
+
+
+def _enclosing_nouns(parse: Parse, pronoun: int) -> list[int]:
+    """The heads of the phrases that hold it: "fans" and "music" in "fans of their music"."""
+    chain = [pronoun]
+    while len(chain) < MEMORY and parse.labels[chain[-1]] in ("poss", "pobj", "prep"):
+        chain.append(parse.heads[chain[-1]])
+    return chain[1:]
 
 
 def _in_place_of(parse: Parse, pronoun: int, referent: Referent | None) -> list[Word]:

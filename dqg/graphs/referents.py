@@ -121,11 +121,16 @@ def _name_span(parse: Parse, head: int) -> range:
     start = max([start, *(token + 1 for token in asides if token < head)])
     end = min([end, *(token - 1 for token in asides if token > head)])
     if parse.words[head][0].isupper():  # "American rapper Eminem" is "Eminem"
-        nouns = [t for t in range(start, head) if parse.tags[t] == "NN" and parse.spaces[t]]
-        start = max([start, *(t + 1 for t in nouns if parse.words[t].islower())])
+        start = max([start, *(t + 1 for t in range(start, head) if _describes(parse, t))])
     if sum(parse.words[token] == '"' for token in range(start, end)) % 2:
         start = max((t + 1 for t in range(start, head) if parse.words[t] == '"'), default=start)
     return range(start, end + 1)
+
+
+def _describes(parse: Parse, token: int) -> bool:
+    word = parse.words[token]
+    is_noun = parse.tags[token] == "NN" or noun_pronouns(word) is not None
+    return is_noun and word.islower() and parse.spaces[token]
 
 
 def _belongs_to_name(parse: Parse, token: int) -> bool:
@@ -136,7 +141,9 @@ def _belongs_to_name(parse: Parse, token: int) -> bool:
         noun = parse.child(token, "pobj")
         named = noun is not None and (parse.words[head][0] + parse.words[noun][0]).isupper()
         return named and token == head + 1
-    return label == "pobj" or (label == "conj" and parse.words[token][0].isupper())
+    if label == "conj":  # "Brooks & Dunn" is one name, but two people's names are not
+        return parse.words[token][0].isupper() and parse.entities[head] != "PERSON"
+    return label == "pobj"
 
 
 def _agreement(parse: Parse, head: int) -> frozenset[str]:
