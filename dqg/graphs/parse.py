@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from dqg.graphs.tokenizer import is_punctuation
+
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 SUBJECTS = ("nsubj", "nsubjpass")
+WORDLIKE_SYMBOLS = frozenset("$£€¥%°#")
 
 
 @dataclass(slots=True)
@@ -64,6 +67,13 @@ class Parse:
 
     def subject(self, verb: int) -> int | None:
         return self.child(verb, *SUBJECTS)
+
+    def is_punctuation(self, token: int) -> bool:
+        """Symbols that are read as words, and the apostrophe of a possessive, are not."""
+        word = self.words[token]
+        if not is_punctuation(word) or word in WORDLIKE_SYMBOLS:
+            return False
+        return not (word in ("'", "’") and self.tags[token] == "POS")
 
     def is_inner_hyphen(self, token: int) -> bool:
         """It is a hyphen within a word."""

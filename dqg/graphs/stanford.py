@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from dqg.graphs.parse import Parse
-from dqg.graphs.tokenizer import is_punctuation
 from dqg.graphs.wordlist import words_of
 
 STANFORD_LABELS = {
@@ -23,7 +22,6 @@ STANFORD_LABELS = {
 }
 SUBJECTS = words_of("nsubj nsubjpass csubj csubjpass")
 STAYS_WITH_COPULA = SUBJECTS | words_of("aux auxpass neg advmod mark conj")
-WORDLIKE_SYMBOLS = words_of("$ £ € ¥ % ° #")
 MONTHS = words_of("""
     January February March April May June July August September October November December
     Jan. Feb. Mar. Apr. Jun. Jul. Aug. Sep. Sept. Oct. Nov. Dec.
@@ -94,9 +92,8 @@ def _without_punctuation(parse: Parse, order: list[int]) -> Tree:
 
 def _is_dropped(parse: Parse, token: int) -> bool:
     word, label = parse.lower[token], parse.labels[token]
-    if is_punctuation(word):
-        is_possessive = word in ("'", "’") and parse.tags[token] == "POS"
-        return word not in WORDLIKE_SYMBOLS and not is_possessive
+    if parse.is_punctuation(token):
+        return True
     if label == "advmod":  # as in "as well as" and "rather than"
         return parse.labels[parse.heads[token]] == "cc"
     return label in ("cc", "preconj") or (parse.tags[token] == "CC" and word in ("and", "or"))
