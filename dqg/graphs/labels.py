@@ -107,13 +107,13 @@ def _exact_mentions(tokens: Sequence[str], answer: Sequence[str]) -> set[int]:
 def _partial_mentions(tokens: Sequence[str], answer: Sequence[str]) -> set[int]:
     """The runs of answer words that cover most of its stems, if that is at least half."""
     stems = answer_stems(answer)
-    runs: list[list[int]] = []
-    for position, token in enumerate(tokens):
-        if stem(token) in stems:
-            if not runs or position - runs[-1][-1] > MAX_GAP + 1:
-                runs.append([])
-            runs[-1].append(position)
-    coverage = [len({stem(tokens[position]) for position in run}) for run in runs]
-    needed = max([*coverage, len(stems) / 2])
-    best = [run for run, covered in zip(runs, coverage, strict=True) if covered >= needed]
-    return {position for run in best for position in range(run[0], run[-1] + 1)}
+    runs: list[dict[str, int]] = []  # each: stem -> its position
+    last = 0
+    for position, found in enumerate(map(stem, tokens)):
+        if found in stems:
+            if not runs or found in runs[-1] or position - last > MAX_GAP + 1:
+                runs.append({})
+            runs[-1][found] = last = position
+    needed = max([*map(len, runs), len(stems) / 2])
+    best = [run.values() for run in runs if len(run) >= needed]
+    return {position for run in best for position in range(min(run), max(run) + 1)}

@@ -43,7 +43,7 @@ def load_pipeline(parser: str, lemmas: bool) -> "Language":
 
     try:
         pipeline = spacy.load(parser, exclude=["senter", *([] if lemmas else LEMMA_COMPONENTS)])
-    except OSError as error:
+    except (OSError, AttributeError, TypeError) as error:  # the last two: some other package
         raise _missing(parser) from error
     if not {"tagger", "parser"} <= set(pipeline.pipe_names):
         raise DqgError(f"The spaCy pipeline '{parser}' needs a tagger and a dependency parser.")
