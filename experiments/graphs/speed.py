@@ -1,0 +1,64 @@
+"""A builder's rate beside the bare parser's, and its time as passages grow. Uses one process.
+
+OMP_NUM_THREADS=1 python -m experiments.graphs.speed DATA [--graph srl]
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import typer
+
+from dqg.graphs.builder import GraphBuilder
+from dqg.graphs.example import Example, Passage
+from dqg.graphs.kinds import make_builder
+from dqg.graphs.pipeline import BATCH_SIZE, load_pipeline
+from experiments.graphs.hotpot import read_split
+
+ROUNDS = 5
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def bare_parse(builder: GraphBuilder, examples: list[Example]) -> None:
+    texts = [passage.text for example in examples for passage in example.passages]
+    list(load_pipeline(builder.parser, builder.needs_lemmas).pipe(texts, batch_size=BATCH_SIZE))
+
+
+def joined(examples: list[Example], factor: int) -> list[Example]:
+    """The same text, with that of each `factor` examples in one passage."""
+    groups = [examples[start : start + factor] for start in range(0, len(examples), factor)]
+    texts = [" ".join(p.text for example in group for p in example.passages) for group in groups]
+    return [
+        replace(group[0], passages=(Passage(text),))
+        for group, text in zip(groups, texts, strict=True)
+    ]
+
+
+def main(data: Path, graph: str = "dp") -> None:
+    builder, examples = make_builder(graph), read_split(data, "valid")
+    builder.build(examples[:10])  # loads the parser
+    bare, full = [], []
+    for number in range(ROUNDS):
+        part = examples[number::ROUNDS]
+        # The builder goes first, so it is the one that meets new words with cold caches.
+        full.append(len(part) / seconds(partial(builder.build, part)))
+        bare.append(len(part) / seconds(partial(bare_parse, builder, part)))
+    ratio = median(ours / theirs for ours, theirs in zip(full, bare, strict=True))
+    print(
+        f"examples per second: parser {median(bare):.0f}, builder {median(full):.0f} ({ratio:.0%})"
+    )
+    for factor in (1, 10, 50):
+        taken = seconds(partial(builder.build, joined(examples[:500], factor)))
+        print(f"the text of 500 examples, {factor} to a passage: {taken:.1f} s")
+
+
+if __name__ == "__main__":
+    typer.run(main)

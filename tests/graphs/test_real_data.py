@@ -1,0 +1,47 @@
+"""The builders on public data, from the folder that DQG_DATA names."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from dqg.graphs.dependency import DependencyGraphBuilder
+from experiments.graphs import role_f1
+from experiments.graphs.hotpot import read_split
+from experiments.graphs.means import means, shares
+
+DATA = Path(os.environ.get("DQG_DATA", ""))
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        "DQG_DATA" not in os.environ or not DATA.is_dir(), reason="DQG_DATA names no folder"
+    ),
+]
+
+# Means per example: in the paper, and by SG-DQG's rules on the same examples.
+PUBLISHED = {
+    "nodes": (25.0, 22.6),
+    "pobj": (7.8, 7.3),
+    "SIMILAR": (3.7, 3.3),
+    "nsubj": (2.9, 3.0),
+    "cop": (2.3, 2.1),
+    "partmod": (1.3, 0.8),
+    "dobj": (1.2, 1.2),
+    "conj": (1.1, 1.8),
+}
+
+
+def test_dependency_graphs_resemble_the_published_ones():
+    graphs = DependencyGraphBuilder().build(read_split(DATA, "valid"))
+    measured = means(graphs)
+    for name, published in PUBLISHED.items():
+        assert 0.8 * min(published) <= measured[name] <= 1.2 * max(published), name
+    assert shares(graphs)["relevant (question)"] == pytest.approx(0.2, abs=0.03)
+    assert shares(graphs)["relevant (released)"] == pytest.approx(0.3, abs=0.03)
+
+
+def test_derived_roles_on_the_held_out_documents():
+    results = role_f1.label_file(DATA / role_f1.FILE, "en_core_web_sm")
+    pairs = [(gold.roles, ours) for gold, ours in results if gold.document % 2]
+    for prefix, least in {"ARG0": 75, "ARG1": 75, "": 65}.items():
+        assert role_f1.score(pairs, prefix).f1 >= least, prefix
