@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
 
 import torch
-from rich.console import Console
-from rich.progress import track
 from torchmetrics.functional.text import squad
 
 from dqg.errors import DqgError
 from dqg.metrics.bootstrap import Measure
 from dqg.metrics.content import is_span
+from dqg.progress import track
 
 Answerer = Callable[[str, str], str]  # from a question and a context to the answer
 
@@ -31,15 +30,12 @@ def measure_answering(
     counted = [is_span(answer) for answer in answers]
     if not any(counted):
         return {}
-    examples = list(zip(questions, answers, contexts, counted, strict=True))
-    console = Console(stderr=True)
+    examples = zip(questions, answers, contexts, counted, strict=True)
     matches = [
         _match(answerer(question, " ".join(context)), answer)
         if counts and question.strip()
         else (0.0, 0.0)
-        for question, answer, context, counts in track(
-            examples, "Answering", console=console, transient=True, disable=not console.is_terminal
-        )
+        for question, answer, context, counts in track(examples, "Answering", len(questions))
     ]
     exact, f1 = zip(*matches, strict=True)
     return {"qa_em": Measure.mean(exact, counted), "qa_f1": Measure.mean(f1, counted)}

@@ -26,11 +26,13 @@ def bleu(predictions: Sequence[Tokens], references: Sequence[Tokens]) -> dict[st
 
 
 def _corpus_bleu(sums: np.ndarray, order: int) -> float:
+    sums = sums.astype(int)
     length, reference_length = sums[:2]
     matches, ngrams = sums[2:].reshape(2, -1)[:, :order].tolist()
-    return BLEU.compute_bleu(
+    score = BLEU.compute_bleu(
         matches, ngrams, length, reference_length, smooth_method="none", max_ngram_order=order
     ).score
+    return min(score, 100.0)  # Its logarithms put a perfect score just over.
 
 
 def rouge_l(predictions: Sequence[Tokens], references: Sequence[Tokens]) -> Measure:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from dqg.errors import DqgError
 
+Key = tuple[str | None, str]
+
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
@@ -14,6 +16,11 @@ class Prediction:
     id: str | None = None  # Text files have no ids, answers or passages.
     answer: str = ""
     passages: tuple[str, ...] = ()
+
+    @property
+    def bare_reference(self) -> str:
+        """The gold question in a form that tokenising and lower-casing don't change."""
+        return "".join(self.reference.casefold().split())
 
 
 def align(other: Sequence[Prediction], system: Sequence[Prediction]) -> list[Prediction]:
@@ -25,11 +32,10 @@ def align(other: Sequence[Prediction], system: Sequence[Prediction]) -> list[Pre
         )
     by_id = all(prediction.id is not None for prediction in (*system, *other))
 
-    def key(prediction: Prediction) -> tuple[str | None, str]:
-        # A question is the same one after it has been tokenised and lower-cased.
-        return prediction.id if by_id else None, "".join(prediction.reference.casefold().split())
+    def key(prediction: Prediction) -> Key:
+        return prediction.id if by_id else None, prediction.bare_reference
 
-    unpaired = defaultdict(deque[Prediction])
+    unpaired: dict[Key, deque[Prediction]] = defaultdict(deque)
     for prediction in other:
         unpaired[key(prediction)].append(prediction)
     aligned = []

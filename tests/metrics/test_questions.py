@@ -80,7 +80,7 @@ def test_a_resample_scores_as_the_corpus_that_it_draws():
     drawn = [0, 0, 1, 2]
     expected = score_tokens([PREDICTIONS[i] for i in drawn], [REFERENCES[i] for i in drawn])
     measures = measure_questions(PREDICTIONS, REFERENCES, tokenized=True, meteor=False)
-    counts = np.array([[2, 1, 1, 0]])
+    counts = np.array([[2.0, 1.0, 1.0, 0.0]])
     assert {n: m.resampled(counts)[0] for n, m in measures.items()} == pytest.approx(expected)
 
 

@@ -1,0 +1,140 @@
+import gzip
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dqg.data.predictions import read_predictions
+from dqg.errors import DqgError
+from dqg.metrics.prediction import Prediction
+
+CONTEXT = [{"title": "Zoë", "text": "Zoë sings."}, {"title": None, "text": "She is 30."}]
+DATASET = [
+    {"id": "a", "context": CONTEXT, "answer": "Zoë", "question": "Who sings?"},
+    {"id": 7, "context": CONTEXT, "answer": 30, "question": "How old is she?"},
+]
+GENERATED = [{"id": "a", "prediction": "Who is it?", "score": -1}, {"id": "7", "prediction": ""}]
+RUN = [row | line for row, line in zip(DATASET, GENERATED, strict=True)]
+EXPECTED = [
+    Prediction("Who is it?", "Who sings?", "a", "Zoë", ("Zoë sings.", "She is 30.")),
+    Prediction("", "How old is she?", "7", "30", ("Zoë sings.", "She is 30.")),
+]
+RULE = "=" * 27
+SGDQG = (
+    f"<para>\tzoë sings .\n<gold>\twho sings ?\n<pred>\twho ?\n{RULE}\n"
+    f"<para>\tit rains .\n<gold>\twhy ?\n<pred>\t\n{RULE}\n"
+)
+SAVED_AS = {
+    "plain": str.encode,
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+}
+
+
+def as_text(content):
+    if isinstance(content, str):
+        return content
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in content)
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads predictions and references from files whose names say nothing of their format."""
+
+    def read(*contents, save=lambda text: text.encode(errors="surrogateescape")):
+        paths = [tmp_path / "predicted", tmp_path / "gold"][: len(contents)]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_bytes(save(as_text(content)))
+        return read_predictions(*paths)
+
+    return read
+
+
+@pytest.mark.parametrize("saved_as", SAVED_AS)
+@pytest.mark.parametrize(
+    ("contents", "expected"),
+    [
+        ([RUN], EXPECTED),
+        ([GENERATED, DATASET[::-1]], EXPECTED),
+        (["Who is it?\n\n", DATASET], EXPECTED),
+        (["\nZoë?\n", "Why?\nWho?"], [Prediction("", "Why?"), Prediction("Zoë?", "Who?")]),
+        ([SGDQG], [Prediction("who ?", "who sings ?"), Prediction("", "why ?")]),
+    ],
+)
+def test_each_format_is_read_however_it_was_saved(read, contents, expected, saved_as):
+    assert read(*contents, save=SAVED_AS[saved_as]) == (expected, [])
+
+
+def test_a_run_folder_stands_for_its_predictions(tmp_path):
+    (tmp_path / "predictions.jsonl").write_text(as_text(RUN), encoding="utf-8")
+    assert read_predictions(tmp_path) == (EXPECTED, [])
+
+
+def test_a_table_gives_references_but_not_predictions(tmp_path):
+    (text := tmp_path / "predicted.txt").write_text("Who?\n")
+    (table := tmp_path / "gold.csv").write_text(
+        "context,answer,question\nAl sings.,Al,Who sings?\n"
+    )
+    [prediction], _ = read_predictions(text, table)
+    assert (prediction.reference, prediction.answer) == ("Who sings?", "Al")
+    with pytest.raises(DqgError, match="must be JSON Lines"):
+        read_predictions(table, table)
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.lists(st.text(" a?\t\x0b\x0c\x1c\x85\u2028"), min_size=1))
+def test_only_a_line_end_starts_a_new_prediction(tmp_path_factory, lines):
+    folder = tmp_path_factory.mktemp("text")
+    (folder / "predicted").write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    (folder / "gold").write_text("".join(f"{number}\n" for number in range(len(lines))))
+    predictions, _ = read_predictions(folder / "predicted", folder / "gold")
+    assert predictions == [Prediction(line.strip(), str(n)) for n, line in enumerate(lines)]
+
+
+def test_a_failed_generation_is_scored_as_empty_and_noted(read):
+    predictions, [note] = read([GENERATED[0], {"id": 7, "error": "too long"}], DATASET)
+    assert predictions == EXPECTED
+    assert note.startswith("Scored as empty, as generation failed: 1,") and note.endswith("line 2")
+
+
+def test_a_record_that_neither_file_could_use_is_left_out_and_noted(read):
+    predictions, [note] = read([*GENERATED, {"id": "x", "error": "bad"}], [{"id": "x"}, *DATASET])
+    assert predictions == EXPECTED
+    assert note.startswith("Left out") and note.endswith("line 3")
+
+
+def test_sg_dqgs_file_keeps_its_own_gold_questions_and_says_so(read):
+    predictions, [note] = read(SGDQG, "why ?\nwho sings ?\n")
+    assert predictions == read(SGDQG)[0]
+    assert "its own gold questions" in note
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ([""], "predicted: there are no predictions"),
+        (["Who?\n"], "predicted, line 1: there is no gold question"),
+        ([GENERATED], "predicted, line 1: there is no gold question"),
+        (["Who?\n\n", "Why?\n"], "predicted has 2 predictions but .*gold has 1"),
+        (["Who?\nWho?\n", "Why?\n\n"], "gold, line 2: no reference"),
+        (["Who?\nZo\udceb?\n", "a\nb\n"], "predicted, line 2: .*UTF-8"),
+        (["who " * 1001, "Why?"], "predicted, line 1: .*over the limit"),
+        ([DATASET], "predicted, line 1: prediction is missing"),
+        ([[RUN[0] | {"prediction": ["Who?"]}]], "predicted, line 1: prediction must be text"),
+        ([as_text(RUN)[:-9]], "predicted, line 2"),
+        ([[*RUN, RUN[0]]], "predicted, line 3: the id 'a' was used before"),
+        ([[GENERATED[0], {"prediction": "Who?"}], DATASET], "predicted, line 2: id is missing"),
+        ([GENERATED, [*DATASET, DATASET[0]]], "gold, record 3: the id 'a' was used before"),
+        ([GENERATED, DATASET[:1]], "predicted, line 2: the id '7' is not in .*gold"),
+        ([GENERATED[:1], DATASET], "gold, record 2: no prediction has the id '7'"),
+        ([GENERATED[:1], [DATASET[0] | {"question": ""}]], "gold, line 1: question is missing"),
+        ([RUN, "How old is she?\nWho sings?"], "predicted, line 1: .* not that of .*gold, line 1"),
+        ([SGDQG.replace("<gold>\twhy ?\n", "")], "predicted, line 6: .*begins with <gold>"),
+        ([SGDQG.removesuffix(RULE + "\n")], "predicted, line 7: the file ends within"),
+    ],
+)
+def test_a_fault_is_named_with_its_file_and_line(read, contents, message):
+    with pytest.raises(DqgError, match=message):
+        read(*contents)
