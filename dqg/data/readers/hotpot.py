@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from dqg.data.readers.layout import Label, Layout, Reading, Text
+from dqg.data.readers.layout import Label, Layout, Passages, Reading, Text
 from dqg.data.readers.options import Context
 from dqg.data.readers.records import Fields, UnanswerableError
 from dqg.graphs.example import Passage
@@ -25,7 +25,7 @@ def is_hotpot(fields: Fields) -> bool:
 
 
 class Hotpot(Layout):
-    context: list[tuple[Label, list[Text]]]
+    context: Passages[tuple[Label, list[Text]]]
     supporting_facts: list[tuple[Label, int]] | None = None
     answer: Label
 

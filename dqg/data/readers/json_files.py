@@ -40,9 +40,11 @@ def as_record(place: str, value: Any) -> Record:
 
 def _has_one_record_per_line(path: Path, title_lines: int) -> bool:
     with open_json(path, title_lines) as stream:
-        if stream.peek() == "[":
-            return False
+        is_list = stream.peek() == "["
         first_line = stream.line
+        if is_list:  # the whole file, unless it is a bad first line with records after it
+            has_objects = any(isinstance(stream.value(), dict) for _ in stream.items())
+            return not has_objects and stream.line == first_line and stream.peek() != ""
         try:
             stream.value()
         except DqgError:
@@ -76,7 +78,7 @@ def _line_records(path: Path, title_lines: int) -> Iterator[Record]:
 def _line_record(place: str, line: str) -> Record:
     try:
         # Files that were joined end to end keep their byte-order marks.
-        return as_record(place, DECODER.decode(line.removeprefix("\ufeff")))
+        return as_record(place, DECODER.decode(line.removeprefix("\ufeff").rstrip()))
     except json.JSONDecodeError as error:
         return Record(f"{place}, column {error.pos + 1}", error=RecordError(syntax_problem(error)))
     except RecursionError:

@@ -27,7 +27,12 @@ DECODER = json.JSONDecoder(
 
 
 def syntax_problem(error: json.JSONDecodeError) -> str:
-    return f"not valid JSON ({error.msg.removesuffix(' at').removesuffix(' starting')})"
+    before = error.doc[max(0, error.pos - 200) : error.pos].rstrip()
+    found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+    if before.endswith(",") and found.startswith(("]", "}")):
+        return f"not valid JSON (a comma before the closing {found[0]})"
+    where = repr(found) if found else "the end"
+    return f"not valid JSON ({error.msg.removesuffix(' at')} at {where})"
 
 
 class JsonStream:
@@ -71,24 +76,25 @@ class JsonStream:
     def items(self, opening: str = "[", closing: str = "]") -> Iterator[None]:
         """Stop before each item of a list. The caller consumes the item."""
         self._take(opening)
-        if self.peek() == closing:
-            self._take(closing)
-            return
-        while True:
-            self.peek()
+        while self.peek() != closing:  # which lets a comma follow the last item
             yield
             if self._take("," + closing) == closing:
                 return
+        self._take(closing)
 
     def find(self, key: str) -> Iterator[None]:
         """Pass through an object, stopping before the value of `key`, which the caller consumes."""
+        found = False
         for _ in self.items("{", "}"):
             name = self.value()
             self._take(":")
             if str(name).lower() == key:
+                found = True
                 yield
             else:
                 self.value()
+        if not found:
+            raise self.error(f"{key} is missing")
 
     def error(self, problem: str) -> DqgError:
         return DqgError(f"{self._name}, line {self.line}: {problem}")

@@ -2,19 +2,27 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, time
 from numbers import Number as AnyNumber
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, PlainValidator, ValidationError, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    Field,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
 
-from dqg.data.readers.limits import check_length
+from dqg.data.readers.limits import PASSAGES, check_length
 from dqg.data.readers.options import Context
 from dqg.data.readers.records import CONFLICT, Fields, Number, RecordError, fold_keys
 from dqg.graphs.example import Example, Passage
 from dqg.graphs.graph import SemanticGraph
+from dqg.graphs.tokenizer import is_visible
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 PROBLEMS = {
@@ -46,6 +54,8 @@ def as_label(value: Any) -> str:
 
 Text = Annotated[str, PlainValidator(_text)]
 Label = Annotated[str, PlainValidator(as_label)]
+Item = TypeVar("Item")
+Passages = Annotated[list[Item], Field(max_length=PASSAGES)]
 
 
 class Schema(BaseModel):
@@ -68,6 +78,8 @@ class Schema(BaseModel):
             raise RecordError("is given twice, with different values", field)
         if error["type"] == "value_error":
             raise RecordError(str(error["ctx"]["error"]), field)
+        if error["type"] == "too_long":
+            raise RecordError(f"is over the limit of {error['ctx']['max_length']:,} entries", field)
         raise RecordError(PROBLEMS.get(error["type"], f"is not valid ({error['msg']})"), field)
 
 
@@ -75,7 +87,7 @@ class Schema(BaseModel):
 class Reading:
     """An example before it has an id, and the flaws that it was read in spite of."""
 
-    passages: Iterable[Passage]
+    passages: list[Passage]
     answer: str
     graph: SemanticGraph | None = None
     flaw: str = ""
@@ -84,7 +96,7 @@ class Reading:
 class Layout(Schema):
     """One data set's way of writing a record."""
 
-    id: Label = ""
+    id: Label = Field("", validation_alias=AliasChoices("id", "_id"))
     question: Text | None = None
 
     def reading(self, context: Context) -> Reading:
@@ -101,7 +113,7 @@ class Layout(Schema):
         for field, value in texts:
             check_length(field, value)
             check_unicode(field, value)
-            if field in ("context", "answer") and not value.strip():
+            if field in ("context", "answer") and not any(map(is_visible, value)):
                 raise RecordError("is empty", field)
         return Example(id, passages, reading.answer, question or None, reading.graph), reading.flaw
 

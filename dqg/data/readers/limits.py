@@ -6,6 +6,7 @@ from dqg.data.readers.records import RecordError
 
 RECORD_CHARACTERS = 10_000_000
 NESTING = 50
+PASSAGES = 1_000
 WORDS = {"context": 20_000, "answer": 1_000, "question": 1_000, "title": 100, "id": 100}
 CHARACTERS_PER_WORD = 15  # bounds text that has few spaces
 

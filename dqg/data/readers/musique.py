@@ -1,6 +1,6 @@
 """MuSiQue, which marks whole paragraphs as supporting."""
 
-from dqg.data.readers.layout import Label, Layout, Reading, Schema, Text
+from dqg.data.readers.layout import Label, Layout, Passages, Reading, Schema, Text
 from dqg.data.readers.options import Context
 from dqg.data.readers.records import Fields, UnanswerableError
 from dqg.graphs.example import Passage
@@ -20,7 +20,7 @@ class Paragraph(Schema):
 
 
 class Musique(Layout):
-    paragraphs: list[Paragraph]
+    paragraphs: Passages[Paragraph]
     answer: Label
     answerable: bool | None = None
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
-from dqg.data.readers.layout import Label, Layout, Reading, Schema, Text, check_unicode
+from dqg.data.readers.layout import Label, Layout, Passages, Reading, Schema, Text, check_unicode
 from dqg.data.readers.options import Context
 from dqg.data.readers.records import CONFLICT, Number, RecordError
 from dqg.graphs.example import Frame, Passage, Span
@@ -53,7 +53,7 @@ class PlainPassage(Schema):
 
 
 class Plain(Layout):
-    context: list[PlainPassage]
+    context: Passages[PlainPassage]
     answer: Label
     title: Label = ""
     roles: Any = None

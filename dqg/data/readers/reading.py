@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import takewhile
+from dataclasses import replace
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,7 @@ from dqg.graphs.example import Example
 HEAD_CHARACTERS = 100_000
 HEAD_LINES = 30
 JSON_START = re.compile(r"""\s*(\{|\[\s*([\[\]{"]|$))""")
+JSON_REMAINS = re.compile(r'[{}]|^\s*["\[]')  # a broken record, which must not pass as a title
 DEFAULT_OPTIONS = ReadOptions()
 
 
@@ -57,6 +59,8 @@ def read_examples(
     for number, record in enumerate(records, 1):
         id = _id(record.fields, renamed) or str(number)
         where = f"{path}, {record.place}"
+        if record.remark:
+            yield Notice(id, _one_line(f"{path}: {record.remark}"))
         try:
             if record.error:
                 raise record.error
@@ -108,23 +112,30 @@ def _open_records(path: Path, options: ReadOptions) -> tuple[Iterator[Record], t
 
     with open_text(path) as text:
         lines = text.read(HEAD_CHARACTERS).split("\n")
-    title = list(takewhile(lambda line: not JSON_START.match(line), lines))
-    if header := find_header(title[:HEAD_LINES], options):
-        return csv_records(path, header, options), None
     if not any(map(str.strip, lines)):
         return iter([]), None
-    if len(title) == len(lines):
-        first_line = next(line for line in lines if line.strip())
+    before_json = list(takewhile(lambda line: not JSON_START.match(line), lines))
+    if header := find_header(before_json[:HEAD_LINES], options):
+        return csv_records(path, header, options), None
+    written = [line for line in before_json if line.strip()]
+    if len(before_json) == len(lines) or len(written) > HEAD_LINES:
         raise DqgError(
             f"{path}: not JSON, Parquet or a table with the columns "
-            f"{', '.join(needed_columns(options))}; it begins {first_line[:100]!r}. "
+            f"{', '.join(needed_columns(options))}; it begins {written[0][:100]!r}. "
             "The columns setting gives other names"
         )
-    # A line with a brace may be what is left of a record, so it does not pass as a title.
-    title_lines = len(list(takewhile(lambda line: not {"{", "}"} & set(line), title)))
-    if is_squad_file(path, title_lines):
-        return squad_records(path, title_lines), Squad
-    return json_records(path, title_lines), None
+    title = list(takewhile(lambda line: not JSON_REMAINS.search(line), before_json))
+    if is_squad_file(path, len(title)):
+        return squad_records(path, len(title)), Squad
+    return _remarking_on(title, json_records(path, len(title))), None
+
+
+def _remarking_on(title: list[str], records: Iterator[Record]) -> Iterator[Record]:
+    """JSON has no header to show that the lines above it were never meant as records."""
+    if text := " ".join(title).strip():
+        remark = f"the opening text was skipped as a title: {text[:100]!r}"
+        yield from (replace(first, remark=remark) for first in islice(records, 1))
+    yield from records
 
 
 def _layout(fields: Fields) -> type[Layout]:

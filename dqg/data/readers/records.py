@@ -45,6 +45,7 @@ class Record:
     place: str  # such as "line 3"
     fields: Fields = field(default_factory=dict)
     error: RecordError | None = None
+    remark: str = ""  # becomes a notice
 
 
 class Number(str):

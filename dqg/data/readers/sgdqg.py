@@ -74,6 +74,10 @@ class SgDqg(Layout):
         size = len(self.nodes)
         if len(self.edges) != size or any(len(row) != size for row in self.edges):
             raise RecordError(f"must be {size} rows of {size} labels, one per node", "edges")
+        labels = set().union(*self.edges)
+        check_unicode("edges", " ".join(labels))
+        if any(label.isdigit() for label in labels):
+            raise RecordError('must hold labels, and "" for no edge, not numbers', "edges")
         for i, row in enumerate(self.edges):
             for j, label in enumerate(row):
                 if label == SIMILAR and self.edges[j][i] != SIMILAR:

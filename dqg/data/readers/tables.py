@@ -52,7 +52,7 @@ def csv_records(path: Path, header: Header, options: ReadOptions) -> Iterator[Re
         elif not any(map(str.strip, cells)) or _names(cells) == header.names:
             continue
         elif len(cells) != width:
-            problem = f"the row has {len(cells)} cells and the header {width}"
+            problem = f"the header has {width} cells and this row {len(cells)}"
             advice = f"; quote cells that contain {header.delimiter!r}" * (len(cells) > width)
             yield Record(place, error=RecordError(problem + advice))
         else:
@@ -111,9 +111,10 @@ def _rows(path: Path, header: Header) -> Iterator[tuple[int, list[str] | None]]:
 
 
 def _table_record(place: str, cells: Iterable[tuple[str, Any]], options: ReadOptions) -> Record:
-    """A cell can hold a list only as text, which must not be mistaken for a passage."""
+    """A cell can hold a list only as text, which must not be mistaken for prose."""
     fields = fold_keys(cells)
-    for name in (options.renamed.get("context", "context"), "supporting_facts"):
+    for ours in ("context", "answer", "supporting_facts"):
+        name = options.renamed.get(ours, ours)
         cell = fields.get(name)
         if isinstance(cell, str) and NESTED_VALUE.fullmatch(cell):
             try:
