@@ -2,9 +2,11 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, time
+from functools import partial
 from numbers import Number as AnyNumber
 from typing import Annotated, Any, Self, TypeVar
 
@@ -115,7 +117,18 @@ class Layout(Schema):
             check_unicode(field, value)
             if field in ("context", "answer") and not any(map(is_visible, value)):
                 raise RecordError("is empty", field)
-        return Example(id, passages, reading.answer, question or None, reading.graph), reading.flaw
+        example = Example(id, passages, reading.answer, question or None, reading.graph)
+        return _compose_accents(example), reading.flaw
+
+
+def _compose_accents(example: Example) -> Example:
+    """Spell "é" one way, so that an answer is found in its passage wherever each was typed."""
+    if example.graph or any(passage.roles is not None for passage in example.passages):
+        return example  # its positions refer to the text as it was given
+    nfc = partial(unicodedata.normalize, "NFC")
+    passages = (Passage(nfc(p.text), p.title and nfc(p.title)) for p in example.passages)
+    question = example.question and nfc(example.question)
+    return Example(example.id, tuple(passages), nfc(example.answer), question)
 
 
 def check_unicode(field: str, text: str) -> None:

@@ -65,6 +65,14 @@ def test_long_passages_and_nuls_are_kept_whole(read):
     assert read([GOOD | {"context": text}])[0].passages[0].text == text
 
 
+def test_accents_are_composed_unless_offsets_depend_on_them():
+    apart, composed = "Zoe\u0308", "Zo\xeb"
+    example = parse_example([{"title": apart, "text": apart}], apart, apart)
+    assert example == Example("1", (Passage(composed, composed),), composed, composed)
+    example = parse_example([{"text": apart, "roles": []}], apart)
+    assert example.passages[0].text == example.answer == apart
+
+
 def test_the_question_is_needed_only_on_request(read):
     records = [GOOD | {"question": " "}]
     assert read(records)[0].question is None
