@@ -80,8 +80,9 @@ def join_asides(passage: SplitPassage, parts: list[Parse]) -> Parse:
 
 def _anchor(main: Parse, before: int) -> int:
     """The word that an aside is about: the head of the name that it follows."""
-    if before > 0 and is_punctuation(main.words[before]):  # a closing quotation mark, say
-        before -= main.sentences[before - 1] == main.sentences[before]
+    is_mid_sentence = before > 0 and main.sentences[before - 1] == main.sentences[before]
+    if is_mid_sentence and is_punctuation(main.words[before]):  # a closing quotation mark, say
+        before -= 1
     trails_its_head = main.labels[before] in ("nummod", "case") and main.heads[before] < before
     return main.heads[before] if trails_its_head else before
 

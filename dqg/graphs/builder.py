@@ -83,7 +83,7 @@ class GraphBuilder(ABC):
             f"{type(self).__module__}.{type(self).__qualname__}",
             repr(sorted(vars(self).items())),
             parser_version(self.parser),
-            *map(metadata.version, ["spacy", "snowballstemmer"]),
+            *map(metadata.version, ["spacy", "PyStemmer"]),
             *(file.read_text("utf-8") for file in sorted(Path(__file__).parent.glob("*.py"))),
             *map(_source_code, own_classes),
         ]

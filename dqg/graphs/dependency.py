@@ -23,6 +23,7 @@ class DependencyGraphBuilder(GraphBuilder):
         tree = stanford_tree(parse)
         phrases = {token: [token] for token in tree.labels}
         _merge_modifiers(tree, phrases, parse)
+        _share_prepositions(tree)
         objects = _merge_prepositions(tree, phrases)
         index = {head: position for position, head in enumerate(sorted(phrases))}
         nodes = []
@@ -56,15 +57,15 @@ def _is_modifier(tree: Tree, parse: Parse, token: int) -> bool:
     return label in MODIFIERS or label == PART
 
 
-def _merge_prepositions(tree: Tree, phrases: Phrases) -> set[int]:
-    """Fold each preposition into its single object, and return those objects.
-
-    A preposition with coordinated objects stays a node, and each of them attaches to it.
-    """
+def _share_prepositions(tree: Tree) -> None:
+    """Attach each of a preposition's coordinated objects as the first is attached."""
     for token, head in tree.heads.items():
         if tree.labels[token] == "conj" and tree.labels[head] == "pobj":
             tree.heads[token], tree.labels[token] = tree.heads[head], "pobj"
 
+
+def _merge_prepositions(tree: Tree, phrases: Phrases) -> set[int]:
+    """Fold each preposition into its single object, and return those objects."""
     object_of: dict[int, int] = {}
     copular = {*tree.predicates, *tree.predicates.values()}
     for token, children in tree.children().items():

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
-import snowballstemmer
+from Stemmer import Stemmer
 
 from dqg.graphs.graph import SIMILAR, SemanticGraph
 from dqg.graphs.tokenizer import is_punctuation
@@ -34,7 +34,7 @@ def is_content_word(word: str) -> bool:
 @lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
     # A stemmer holds state while it works, so threads must not share one.
-    return snowballstemmer.stemmer("english").stemWord(word.lower())
+    return Stemmer("english").stemWord(word.lower())
 
 
 def content_stems(words: Iterable[str]) -> set[str]:
@@ -44,9 +44,7 @@ def content_stems(words: Iterable[str]) -> set[str]:
 
 def covering_nodes(graph: SemanticGraph, stems: set[str]) -> set[int]:
     """For each stem, the node that contains it and covers most stems; the shorter on a tie."""
-    # A stem begins as its word does, which spares the slow stemmer most of the passage.
-    initials = {wanted[:1] for wanted in stems}
-    token_stems = [stem(word) if word.lower()[:1] in initials else "" for word in graph.tokens]
+    token_stems = list(map(stem, graph.tokens))
     best: dict[str, tuple[int, int, int]] = {}
     for index, node in enumerate(graph.nodes):
         covered = stems.intersection([token_stems[position] for position in node.tokens])

@@ -20,9 +20,8 @@ def refers(parse: Parse, token: int) -> bool:
     """It is neither part of a name, as in "Let It Be", nor an empty "it"."""
     word = parse.words[token]
     opens_sentence = token == 0 or parse.sentences[token - 1] != parse.sentences[token]
-    if not word.islower() and not (
-        word.istitle() and (opens_sentence or parse.words[token - 1] == ".")
-    ):
+    may_have_capital = opens_sentence or parse.words[token - 1] == "."
+    if not (word.islower() or (word.istitle() and may_have_capital)):
         return False
     return parse.lower[token] != "it" or not _is_pleonastic(parse, token)
 

@@ -30,6 +30,7 @@ NOMINATIVE = {
     **dict.fromkeys(["they", "them", "their", "theirs"], "they"),
 }
 POSSESSIVES = words_of("his hers its their theirs")
+NAMES_AND_PLURALS = words_of("NNP NNPS NNS")
 NOUN_HEADS = words_of("pobj dobj poss appos")
 MEMORY = 8  # how many subjects, and how many other nouns, a pronoun can look back on
 
@@ -70,10 +71,7 @@ class _Discourse:
             elif is_subject:
                 referent = self.referents.get(token) or self._subject(token)
             else:
-                if (
-                    parse.tags[token] in ("NNP", "NNPS", "NNS")
-                    and parse.labels[token] in NOUN_HEADS
-                ):
+                if parse.tags[token] in NAMES_AND_PLURALS and parse.labels[token] in NOUN_HEADS:
                     self.others.appendleft(token)
                 continue
             if referent is not None:
@@ -160,7 +158,7 @@ class _Discourse:
         if parse.labels[verb] != "relcl":
             return None
         noun = first = parse.heads[verb]
-        for _ in range(MEMORY):
+        for _ in range(MEMORY):  # from "editor" back to "poet" in "a poet and editor who"
             first = parse.heads[first] if parse.labels[first] == "conj" else first
         subject = parse.subject(parse.heads[first])
         if parse.labels[first] == "attr" and subject is not None:
@@ -205,10 +203,8 @@ def _in_place_of(parse: Parse, pronoun: int, referent: Referent | None) -> list[
         return []
     words = list(referent.name)
     if words[0].tag == "DT" and referent.name[-1].text.islower():  # "the mill", but "The Times"
-        text = words[0].text
-        words[0] = words[0]._replace(
-            text=text.title() if parse.words[pronoun].istitle() else text.lower()
-        )
+        recase = str.title if parse.words[pronoun].istitle() else str.lower
+        words[0] = words[0]._replace(text=recase(words[0].text))
     if parse.lower[pronoun] in POSSESSIVES or parse.tags[pronoun] == "PRP$":
         words[-1] = words[-1]._replace(space=False)
         is_plural = words[-1].tag in ("NNS", "NNPS") and words[-1].text.endswith("s")

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import harmonic_mean
 
 import typer
+from spacy.language import Language
 
-from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example, Passage
 from dqg.graphs.kinds import make_builder
 from dqg.graphs.pipeline import BATCH_SIZE, load_pipeline
@@ -27,9 +27,9 @@ def seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def bare_parse(builder: GraphBuilder, examples: list[Example]) -> None:
+def bare_parse(pipeline: Language, examples: list[Example]) -> None:
     texts = [passage.text for example in examples for passage in example.passages]
-    list(load_pipeline(builder.parser, builder.needs_lemmas).pipe(texts, batch_size=BATCH_SIZE))
+    list(pipeline.pipe(texts, batch_size=BATCH_SIZE))
 
 
 def joined(examples: list[Example], factor: int) -> list[Example]:
@@ -44,17 +44,18 @@ def joined(examples: list[Example], factor: int) -> list[Example]:
 
 def main(data: Path, graph: str = "dp") -> None:
     builder, examples = make_builder(graph), read_split(data, "valid")
-    builder.build(examples[:10])  # loads the parser
+    # The bare parser is a copy of its own, so that neither fills spaCy's word caches for the other.
+    pipeline = load_pipeline.__wrapped__(builder.parser, builder.needs_lemmas)
+    builder.build(examples[:10])
+    bare_parse(pipeline, examples[:10])
     bare, full = [], []
     for number in range(ROUNDS):
         part = examples[number::ROUNDS]
-        # The builder goes first, so it is the one that meets new words with cold caches.
         full.append(len(part) / seconds(partial(builder.build, part)))
-        bare.append(len(part) / seconds(partial(bare_parse, builder, part)))
-    ratio = median(ours / theirs for ours, theirs in zip(full, bare, strict=True))
-    print(
-        f"examples per second: parser {median(bare):.0f}, builder {median(full):.0f} ({ratio:.0%})"
-    )
+        bare.append(len(part) / seconds(partial(bare_parse, pipeline, part)))
+    parser_rate, builder_rate = harmonic_mean(bare), harmonic_mean(full)
+    print(f"examples per second: parser {parser_rate:.0f}, builder {builder_rate:.0f}")
+    print(f"builder / parser: {builder_rate / parser_rate:.0%}")
     for factor in (1, 10, 50):
         taken = seconds(partial(builder.build, joined(examples[:500], factor)))
         print(f"the text of 500 examples, {factor} to a passage: {taken:.1f} s")

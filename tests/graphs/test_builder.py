@@ -19,8 +19,8 @@ PASSAGES = (
     Passage(" "),
     Passage("The Elm Theatre stages comedies. It has 200 seats."),
 )
-WORDS = [*"( ) , . - \" $ 's".split(" "), "He", "it", "their", "and", "is", "was", "a", "of"]
-WORDS += ["May", "5", "1990", "born", "who", "Hale", "band", "said", "to", "there"]
+WORDS = ["(", ")", ",", ".", "-", '"', "$", "'s", "He", "it", "their", "and", "is", "was", "a"]
+WORDS += ["of", "May", "5", "1990", "born", "who", "Hale", "band", "said", "to", "there"]
 TAGS = ["NN", "NNP", "NNS", "VB", "VBN", "VBD", "IN", "PRP", "PRP$", "WP", "JJ", "CC", "POS"]
 LABELS = ["nsubj", "nsubjpass", "attr", "acomp", "conj", "cc", "prep", "pobj", "dobj", "appos"]
 LABELS += ["acl", "relcl", "compound", "poss", "punct", "advmod", "aux", "agent", "xcomp", "expl"]

@@ -1,8 +1,5 @@
 """The builders on public data, from the folder that DQG_DATA names."""
 
-import os
-from pathlib import Path
-
 import pytest
 
 from dqg.graphs.dependency import DependencyGraphBuilder
@@ -10,13 +7,7 @@ from experiments.graphs import role_f1
 from experiments.graphs.hotpot import read_split
 from experiments.graphs.means import means, shares
 
-DATA = Path(os.environ.get("DQG_DATA", ""))
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(
-        "DQG_DATA" not in os.environ or not DATA.is_dir(), reason="DQG_DATA names no folder"
-    ),
-]
+pytestmark = pytest.mark.slow
 
 # Means per example: in the paper, and by SG-DQG's rules on the same examples.
 PUBLISHED = {
@@ -31,8 +22,8 @@ PUBLISHED = {
 }
 
 
-def test_dependency_graphs_resemble_the_published_ones():
-    graphs = DependencyGraphBuilder().build(read_split(DATA, "valid"))
+def test_dependency_graphs_resemble_the_published_ones(real_data):
+    graphs = DependencyGraphBuilder().build(read_split(real_data, "valid"))
     measured = means(graphs)
     for name, published in PUBLISHED.items():
         assert 0.8 * min(published) <= measured[name] <= 1.2 * max(published), name
@@ -40,8 +31,8 @@ def test_dependency_graphs_resemble_the_published_ones():
     assert shares(graphs)["relevant (released)"] == pytest.approx(0.3, abs=0.03)
 
 
-def test_derived_roles_on_the_held_out_documents():
-    results = role_f1.label_file(DATA / role_f1.FILE, "en_core_web_sm")
+def test_derived_roles_on_the_held_out_documents(real_data):
+    results = role_f1.label_file(real_data / role_f1.FILE, "en_core_web_sm")
     pairs = [(gold.roles, ours) for gold, ours in results if gold.document % 2]
     for prefix, least in {"ARG0": 75, "ARG1": 75, "": 65}.items():
         assert role_f1.score(pairs, prefix).f1 >= least, prefix
