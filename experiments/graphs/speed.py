@@ -18,7 +18,8 @@ from dqg.graphs.kinds import make_builder
 from dqg.graphs.pipeline import BATCH_SIZE, load_pipeline
 from experiments.graphs.hotpot import read_split
 
-ROUNDS = 5
+EXAMPLES = 3000
+ROUNDS = 15  # the two take turns, so that a change in the machine's load falls on both
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -43,7 +44,7 @@ def joined(examples: list[Example], factor: int) -> list[Example]:
 
 
 def main(data: Path, graph: str = "dp") -> None:
-    builder, examples = make_builder(graph), read_split(data, "valid")
+    builder, examples = make_builder(graph), read_split(data, "train")[:EXAMPLES]
     # The bare parser is a copy of its own, so that neither fills spaCy's word caches for the other.
     pipeline = load_pipeline.__wrapped__(builder.parser, builder.needs_lemmas)
     builder.build(examples[:10])
