@@ -1,5 +1,5 @@
 # Where every command writes.
-cache_dir: ${oc.env:DQG_CACHE,'~/.cache/dqg'}
+cache_dir: null  # of graphs: $DQG_CACHE, or else ~/.cache/dqg
 
 hydra:
   output_subdir: null  # A run saves its resolved config itself, once it knows the folder is free.

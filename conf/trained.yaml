@@ -4,10 +4,10 @@ defaults:
   - _self_
   - data: null
   - graph: null
-  - analysis: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
 checkpoint: null  # a run folder or a checkpoint file
 split: test
+ids: null  # for probe and explain: only these examples, in this order
 trust: []  # packages besides dqg whose classes the checkpoint may name

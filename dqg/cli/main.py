@@ -23,8 +23,8 @@ app = typer.Typer(
 
 # For each kind of Hydra command: its config, and the keys that need no + in front.
 _HYDRA = {
-    "training": ("config", r"trainer\.[\w.]+"),
-    "trained": ("trained", r"(?!(data|graph|analysis)=|hydra)[\w.]+"),
+    "training": ("config", r"(trainer|analysis)\.[\w.]+"),
+    "trained": ("trained", r"(?!(data|graph)=|hydra)[\w.]+"),
 }
 
 
@@ -56,6 +56,10 @@ def _import_quietly(module: str) -> object:
 _add_hydra_command("training", "train", "Train a model, and score its best checkpoint.")
 _add_hydra_command("training", "prepare", "Only build the graph cache.")
 _add_hydra_command("trained", "evaluate", "Score checkpoint=RUN on split=test.")
+_add_hydra_command(
+    "trained", "probe", "Measure what checkpoint=RUN loses without a feature or edge."
+)
+_add_hydra_command("trained", "explain", "Find the edges behind the predictions of checkpoint=RUN.")
 app.command()(generate)
 app.command()(graph)
 app.command()(score)

@@ -2,8 +2,12 @@
 
 import json
 import logging
+from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple, get_args
 
+from dqg.analysis.study import Study
+from dqg.analysis.subject import fixed_subset
 from dqg.cli.composing import Job
 from dqg.cli.training import refuse_unread
 from dqg.data.cache import describe
@@ -11,6 +15,7 @@ from dqg.data.sources import Split
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
 from dqg.inference.model import Model
+from dqg.training import studying
 from dqg.training.data import open_splits
 from dqg.training.folder import RunFolder
 from dqg.training.scoring import score_split
@@ -30,6 +35,9 @@ class Opened(NamedTuple):
 
 
 def evaluate(job: Job) -> None:
+    for key in (override.partition("=")[0] for override in job.overrides):
+        if key == "ids" or key.startswith("analysis"):
+            raise DqgError(f"nothing reads the setting '{key}' in dqg evaluate")
     model, split, store, folder = open_run(job)
     metrics, predictions = score_split(model, split, store)
     folder.write_lines("predictions.jsonl", predictions)
@@ -38,13 +46,39 @@ def evaluate(job: Job) -> None:
     log.info(f"The results are in {folder.path}")
 
 
+def probe(job: Job) -> None:
+    _study(job, studying.probe)
+
+
+def explain(job: Job) -> None:
+    _study(job, studying.explain)
+
+
+def _study(job: Job, write: Callable[[Study, Path], dict[str, str]]) -> None:
+    model, split, store, folder = open_run(job)
+    rows = fixed_subset(store, None)
+    if (ids := job.config["ids"]) is not None:
+        wanted = [str(each) for each in (ids if isinstance(ids, list) else [ids])]
+        positions = {id: position for position, id in enumerate(rows["id"].to_pylist())}
+        if missing := [id for id in wanted if id not in positions] or not wanted:
+            raise DqgError(f"ids={missing}: the {split} split has no such examples")
+        rows = rows.take([positions[id] for id in wanted])
+    if reasons := write(studying.open_study(model, rows), folder.path):
+        raise DqgError(f"there is nothing to study: {next(iter(reasons.values()))}")
+    log.info(f"\nThe results are in {folder.path}")
+
+
 def open_run(job: Job) -> Opened:
     changes = dict(job.config)
-    run, split, trust = (changes.pop(key) for key in ("checkpoint", "split", "trust"))
+    run, split, trust, _ = (changes.pop(key) for key in ("checkpoint", "split", "trust", "ids"))
     if run is None:
         raise DqgError("name a run folder or a checkpoint file with checkpoint=")
     if split not in get_args(Split):
         raise DqgError(f"split={split}: use train, valid or test")
+    if not isinstance(changes.get("analysis", {}), dict):
+        raise DqgError(
+            "`analysis=` is for training; here, change single settings: analysis.bleu=true"
+        )
     fixed = [key for key in changes if key not in CHANGEABLE]
     fixed += [f"trainer.{key}" for key in changes.get("trainer", {}).keys() - DEVICE_SETTINGS]
     if fixed:

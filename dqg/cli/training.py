@@ -30,8 +30,9 @@ def train(job: Job) -> float:
 
 def prepare(job: Job) -> None:
     settings = checked_settings(job)
-    describe(open_splits(settings, "train", "valid", test=settings.test))
-    log.info(f"The graphs are in {settings.cache_dir}")
+    stores = open_splits(settings, "train", "valid", test=settings.test)
+    describe(stores)
+    log.info(f"The graphs are in {stores['train'].path.parent}")
 
 
 def checked_settings(job: Job) -> Settings:
@@ -50,6 +51,7 @@ def refuse_unread(settings: Settings, overrides: list[str]) -> None:
         ),
         "task=generation": (not settings.selects, ["loss.selection"]),
         "model=no_graph": (not settings.model.layers, ["nodes.*dropout"]),
+        "analysis=off": (settings.analysis.mode == "off", ["analysis.*"]),
         "init_from": (settings.init_from, ["vocabulary.*"]),
     }
     for key in (override.partition("=")[0] for override in overrides):

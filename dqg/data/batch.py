@@ -24,6 +24,11 @@ class Batch:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def seeds(self) -> Tensor:
+        """[B] each example's content seed."""
+        return torch.tensor(self.rows["seed"].to_pylist(), device=self.question.device)
+
     def to(self, device: torch.device | str, non_blocking: bool = False) -> "Batch":
         source = Source(
             **{

@@ -28,8 +28,9 @@ NOTICES_SHOWN = 5
 
 
 class GraphCache:
-    def __init__(self, folder: Path, source: Source, builder: GraphBuilder) -> None:
-        self.folder, self.source, self.builder = folder.expanduser(), source, builder
+    def __init__(self, folder: str | Path | None, source: Source, builder: GraphBuilder) -> None:
+        self.folder = Path(folder or os.environ.get("DQG_CACHE", "~/.cache/dqg")).expanduser()
+        self.source, self.builder = source, builder
 
     def prepare(self, splits: Iterable[Split]) -> dict[Split, GraphStore]:
         """Open the splits' stores, building those that are missing or damaged."""

@@ -18,10 +18,10 @@ _FUNCTION_TAGS = {"DT", "IN", "CC", "TO", "PRP", "PRP$", "WP", "WDT", "WRB"}
 
 def write_question(
     ids: Sequence[int], source_ids: Sequence[int], graph: SemanticGraph, vocabulary: Vocabulary
-) -> str:
-    """`ids` and `source_ids` are extended ids, without END or padding."""
+) -> list[str]:
+    """Each word with any space before it. Both sequences hold extended ids; `ids` has no END."""
     origins = _align(ids, source_ids)
-    text, previous, quoted = "", "", False
+    pieces, previous, quoted = [], "", False
     for index, origin in enumerate(origins):
         continues = origin is not None and index > 0 and origins[index - 1] == origin - 1
         continued = origin is not None and origins[index + 1 : index + 2] == [origin + 1]
@@ -41,9 +41,10 @@ def write_question(
             space = graph.spaces[origin - 1]
         else:
             space = not (_JOINS_LEFT.fullmatch(word) or _JOINS_RIGHT.fullmatch(previous))
-        text, previous = text + " " * space + word, word
-    text = text.lstrip()
-    return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text
+        pieces.append(" " * space + word)
+        previous = word
+    first = pieces[0].lstrip()
+    return [first[0].upper() + first[1:] if first.islower() else first, *pieces[1:]]
 
 
 def _align(ids: Sequence[int], source_ids: Sequence[int]) -> list[int | None]:
@@ -59,7 +60,8 @@ def _align(ids: Sequence[int], source_ids: Sequence[int]) -> list[int | None]:
 
     origins: list[int | None] = []
     while len(origins) < len(ids):
-        origins.extend(max(map(stretch, occurrences[ids[len(origins)]]), key=len, default=[None]))
+        longest = max(map(stretch, occurrences[ids[len(origins)]]), key=len, default=range(0))
+        origins.extend(longest or [None])
     return origins
 
 

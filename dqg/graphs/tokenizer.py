@@ -18,7 +18,8 @@ PIECE = re.compile(r".{1,200}")
 
 def tokenize(text: str) -> list[str]:
     """The words of spaCy's blank English tokeniser, in the source's case, none of them blank."""
-    return [token.text for token in blank_english().make_doc(clean(text))]
+    composed = unicodedata.normalize("NFC", text)
+    return [token.text for token in blank_english().make_doc(clean(composed))]
 
 
 def clean(text: str) -> str:

@@ -2,16 +2,22 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import torch
 
+from dqg.analysis.pyg import PyGModel
+from dqg.analysis.study import Study
+from dqg.analysis.subject import Subject, fixed_subset
 from dqg.data.batch import Batch, Collator
+from dqg.data.cache import GraphCache, describe
 from dqg.data.readers import parse_example
 from dqg.data.rows import lengths, to_rows
 from dqg.data.sampling import scoring_batches
+from dqg.data.sources import Files
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
 from dqg.graphs.builder import GraphBuilder
@@ -19,9 +25,11 @@ from dqg.graphs.example import Example
 from dqg.inference import checkpoint
 from dqg.inference.assembly import assemble
 from dqg.inference.components import instantiate, refuse_untrusted
+from dqg.inference.explaining import explain_one, selection_view
 from dqg.inference.settings import Settings
 from dqg.model.network import Network
 from dqg.model.questions import Question, as_questions
+from dqg.report.explanation import Explanation
 
 Context = str | Sequence[str | dict[str, Any]]
 
@@ -37,6 +45,8 @@ class Model:
         cls, run: str | Path, overrides: dict[str, Any] | None = None, trust: Collection[str] = ()
     ) -> "Model":
         config, vocabulary, weights = checkpoint.read(run)
+        config["analysis"] = {}  # How a model is studied is up to whoever studies it.
+        config["cache_dir"] = None
         refuse_untrusted({key: config[key] for key in config if key != "logger"}, trust)
         settings = Settings.check(_merge(config, overrides or {}))
         with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random state alone.
@@ -80,7 +90,8 @@ class Model:
         With `n_best`, each Question becomes a list of that many, best first.
         """
         many = isinstance(answer, list | tuple)
-        contexts, answers = (context, answer) if many else ([context], [answer])
+        contexts: Any = context if many else [context]
+        answers: Any = answer if many else [answer]
         if isinstance(contexts, str) or len(contexts) != len(answers):
             raise DqgError(f"{len(answers)} answers need a list of as many contexts")
         examples = [parse_example(*pair) for pair in zip(contexts, answers, strict=True)]
@@ -103,6 +114,57 @@ class Model:
             questions = as_questions(hypotheses, batch, self.vocabulary, n_best)
             found.update(zip(batch.positions, questions, strict=True))
         return [found[position] for position in range(len(examples))]
+
+    def explain(
+        self,
+        context: Context,
+        answer: str,
+        *,
+        node: int | str | None = None,
+        span: str | None = None,
+        explainer: str | None = None,
+    ) -> Explanation:
+        """Which edges made the model ask its question, write a `span` of it, or select a `node`?
+
+        A node is given by its number or its text. A model that only selects explains its
+        likeliest node.
+        """
+        batch, settings = self._batch(context, answer), self.settings.analysis
+        return explain_one(
+            self.subject(), batch, settings, explainer or settings.explainer, node, span
+        )
+
+    def study(self, file: str | Path, train: str | Path | None = None, **settings: Any) -> Study:
+        """The analysis of a file's examples: call `.probe()` or `.explain()` on it for tables.
+
+        Keywords change `analysis` settings. The stand-in is fitted on the file `train`.
+        """
+        config = _merge(self.settings.model_dump(), {"analysis": settings})
+        analysis = Settings.check(config).analysis
+
+        def rows(path: str | Path, size: int | None = None) -> pa.RecordBatch:
+            cache = GraphCache(self.settings.cache_dir, Files(test=str(path)), self.builder)
+            stores = cache.prepare(["test"])
+            describe(stores)
+            return fixed_subset(stores["test"], size)
+
+        training = partial(rows, train, analysis.stand_in_examples) if train else None
+        return Study(self.subject(), rows(file), analysis, training)
+
+    def as_pyg(self, context: Context, answer: str) -> PyGModel:
+        """The content selector on one example, for torch-geometric's `Explainer`."""
+        subject = self.subject()
+        if reason := subject.why_no_edges:
+            raise DqgError(f"there is nothing to explain: {reason}")
+        return PyGModel(selection_view(subject).scene(self._batch(context, answer)))
+
+    def subject(self) -> Subject:
+        """A frozen copy of the network as it is now, for analysis."""
+        return Subject.copy_of(self.network, self.collate, self.settings.search)
+
+    def _batch(self, context: Context, answer: str) -> Batch:
+        with torch.inference_mode(False):
+            return next(self.batches([parse_example(context, answer)]))
 
 
 def _merge(config: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:

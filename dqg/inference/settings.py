@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from dqg.analysis.settings import AnalysisSettings
 from dqg.data.graph_batch import EdgeSetting, LabelSetting
 from dqg.errors import DqgError
 from dqg.model.backbone import Probability
@@ -68,7 +69,7 @@ class Settings(Section):
     backbone: Component
     graph: Component
     data: Component
-    analysis: dict[str, Any]
+    analysis: AnalysisSettings
     logger: Component
     trainer: dict[str, Any]
     task: Literal["joint", "selection", "generation"]
@@ -80,7 +81,7 @@ class Settings(Section):
     batch_size: PositiveInt
     patience: PositiveInt
     vectors: str | None
-    cache_dir: str
+    cache_dir: str | None
     vocabulary: VocabularySettings
     nodes: NodeSettings
     loss: LossSettings
@@ -114,7 +115,7 @@ class Settings(Section):
 def _one_line(error: ValidationError) -> str:
     first = error.errors()[0]
     key = ".".join(map(str, first["loc"]))
-    if first["type"] == "extra_forbidden":
+    if first["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"nothing reads the setting '{key}'"
     given = "" if isinstance(first["input"], dict) else f"={first['input']}"
     return f"{key}{given}: {first['msg'].removeprefix('Value error, ')}"

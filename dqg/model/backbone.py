@@ -1,5 +1,6 @@
 """A backbone is an encoder and a decoder. Everything between the two is written once."""
 
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -37,6 +38,7 @@ class Backbone(nn.Module):
     none), whether it needs a decoder at all, and then its own settings."""
 
     word_size: int
+    word_features: Sequence[str] = ()  # what the encoder is told of each word besides the word
 
     def encode(self, source: Source) -> Document:
         raise NotImplementedError

@@ -10,12 +10,20 @@ from torch_geometric.utils import add_self_loops
 from dqg.data.graph_batch import Graphs
 from dqg.graphs.graph import NODE_TYPES
 from dqg.model.attention import Attention, Neighbours
+from dqg.model.dropout import Dropout
 from dqg.model.intervention import Intervention
 
 
 class GraphEncoding(NamedTuple):
     states: Tensor  # [N, size]
     attention: list[Tensor]  # per layer, [2 directions, E + N, heads]
+
+
+class Ring(NamedTuple):
+    """How many nodes and edges lie within some number of hops of the nodes that are wanted."""
+
+    nodes: int
+    edges: int
 
 
 class GraphLayer(nn.Module):
@@ -26,13 +34,16 @@ class GraphLayer(nn.Module):
         self.incoming, self.outgoing = attention(), attention()
         self.gates = nn.Linear(3 * size, 2 * size)
         self.candidate = nn.Linear(3 * size, size)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(
-        self, states: Tensor, incoming: Neighbours, outgoing: Neighbours
+        self, states: Tensor, incoming: Neighbours, outgoing: Neighbours, wanted: int
     ) -> tuple[Tensor, Tensor]:
+        """The new states of the first `wanted` nodes, and the attention in both directions."""
         read_in, attention_in = self.incoming(states, incoming)
         read_out, attention_out = self.outgoing(states, outgoing)
+        if wanted < len(states):
+            read_in, read_out, states = read_in[:wanted], read_out[:wanted], states[:wanted]
         gates = self.gates(torch.cat([read_in, read_out, states], dim=1)).sigmoid()
         reset, update = self.dropout(gates).chunk(2, dim=1)
         candidate = self.candidate(torch.cat([read_in, read_out, reset * states], dim=1)).tanh()
@@ -50,15 +61,24 @@ class GraphEncoder(nn.Module):
         self.output_gate = nn.Linear(2 * size, size)
 
     def forward(
-        self, nodes: Tensor, graphs: Graphs, intervention: Intervention | None = None
+        self,
+        nodes: Tensor,
+        graphs: Graphs,
+        intervention: Intervention | None = None,
+        rings: list[Ring] | None = None,
     ) -> GraphEncoding:
+        """With `rings` for 0 hops and up, and nodes and edges sorted nearest first, each layer
+        skips what can no longer reach the innermost ring, and only that ring's states return."""
         intervention = intervention or Intervention()
+        rings = rings or [Ring(len(nodes), graphs.num_edges)] * (len(self.layers) + 1)
         states = self.project(torch.cat([nodes, self._features(graphs, intervention)], dim=1))
-        incoming, outgoing = _neighbours(graphs, intervention, nodes)
         attention = []
-        for layer in self.layers:
-            states, layer_attention = layer(states, incoming, outgoing)
+        for depth, layer in enumerate(self.layers):
+            ring, inner = rings[-depth - 1], rings[-depth - 2]
+            incoming, outgoing = _neighbours(graphs, intervention, depth, ring)
+            states, layer_attention = layer(states, incoming, outgoing, inner.nodes)
             attention.append(layer_attention)
+        nodes = nodes[: len(states)]
         gate = self.output_gate(torch.cat([states, nodes], dim=1)).sigmoid()
         return GraphEncoding(nodes + gate * (states - nodes), attention)
 
@@ -72,12 +92,16 @@ class GraphEncoder(nn.Module):
 
 
 def _neighbours(
-    graphs: Graphs, intervention: Intervention, nodes: Tensor
+    graphs: Graphs, intervention: Intervention, depth: int, ring: Ring
 ) -> tuple[Neighbours, Neighbours]:
-    index, label = add_self_loops(graphs.edge_index, graphs.edge_label, 0, num_nodes=len(nodes))
-    precise = torch.promote_types(nodes.dtype, torch.float32)  # Softmax never runs in half.
-    weight = torch.ones(index.size(1), dtype=precise, device=nodes.device)
-    if intervention.edge_weight is not None:
-        weight = torch.cat([intervention.edge_weight.to(precise), weight[-len(nodes) :]])
-    shared = weight, label, graphs.features[:, 0], intervention.relation_mask
-    return Neighbours(index, *shared), Neighbours(index.flip(0), *shared)
+    edges, labels = graphs.edge_index[:, : ring.edges], graphs.edge_label[: ring.edges]
+    index, label = add_self_loops(edges, labels, 0, num_nodes=ring.nodes)
+    if intervention.edge_weight is None:
+        weight = torch.ones(len(label), device=label.device)
+    else:
+        weight = nn.functional.pad(intervention.edge_weight[: ring.edges], (0, ring.nodes), value=1)
+    masks = (
+        (None, None) if intervention.relation_mask is None else intervention.relation_mask[depth]
+    )
+    shared = weight, label, graphs.features[: ring.nodes, 0]
+    return Neighbours(index, *shared, masks[0]), Neighbours(index.flip(0), *shared, masks[1])

@@ -13,6 +13,6 @@ class Intervention:
     feature_mask: Tensor | None = None
     # [E] factors inside the attention softmax: 1 changes nothing, and 0 deletes the edge.
     edge_weight: Tensor | None = None
-    # For K heads, [K] factors on their outputs. For type matrices, [3, 3]: row t holds the
-    # share of each matrix in the messages that nodes of type t send.
+    # [layers, 2 directions, ...]. For K heads, [K] factors on their outputs. For type matrices,
+    # [3, 3]: row t holds the share of each matrix in the messages that nodes of type t send.
     relation_mask: Tensor | None = None

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from dqg.data.batch import Batch
 from dqg.data.vocabulary import PAD
+from dqg.model.attention import Attention
 from dqg.model.backbone import Backbone, Document, Likelihood, Memory
 from dqg.model.graph_encoder import GraphEncoder
 from dqg.model.intervention import Intervention
@@ -47,6 +48,11 @@ class Network(nn.Module):
     def hops(self) -> int:
         """How far along edges a node can see."""
         return len(self.graph_encoder.layers) if self.graph_encoder else 0
+
+    @property
+    def attention(self) -> Attention | None:
+        """One layer's attention, which shows what kind all of them are."""
+        return next((part for part in self.modules() if isinstance(part, Attention)), None)
 
     def read(self, batch: Batch) -> Reading:
         document = self.backbone.encode(batch.source)

@@ -1,7 +1,7 @@
 """Search results as text."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dqg.data.batch import Batch
 from dqg.data.rows import to_graphs
@@ -14,6 +14,7 @@ from dqg.model.search import Hypotheses
 class Question:
     text: str
     score: float  # length-normalised log probability: the nearer to 0, the likelier
+    pieces: list[str] = field(repr=False)  # the text, cut into the words that the model wrote
 
     def __str__(self) -> str:
         return self.text
@@ -30,11 +31,12 @@ def as_questions(
         to_graphs(batch.rows),
         strict=True,
     )
-    return [
-        [
-            Question(write_question(ids[: ids.index(END)], source, graph, vocabulary), score)
+    questions = []
+    for hypotheses, scores, source, graph in examples:
+        written = [
+            (write_question(ids[: ids.index(END)], source, graph, vocabulary), score)
             for ids, score in zip(hypotheses, scores, strict=True)
             if math.isfinite(score)
         ]
-        for hypotheses, scores, source, graph in examples
-    ]
+        questions.append([Question("".join(pieces), score, pieces) for pieces, score in written])
+    return questions

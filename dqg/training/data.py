@@ -1,7 +1,7 @@
 """Graph stores as Lightning's data loaders."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pytorch_lightning import LightningDataModule
@@ -29,7 +29,7 @@ def open_splits(settings: Settings, *needed: Split, test: bool = False) -> dict[
         if not source.has(split):
             raise DqgError(f"the data has no {split} split: name a file with data.{split}=")
     splits = [*needed, "test"] if test and source.has("test") else needed
-    return GraphCache(Path(settings.cache_dir), source, builder).prepare(splits)  # type: ignore[arg-type]
+    return GraphCache(settings.cache_dir, source, builder).prepare(splits)
 
 
 class Batches(Dataset[Batch]):
@@ -67,5 +67,5 @@ class GraphData(LightningDataModule):
         return DataLoader(batches, batch_size=None, sampler=order, collate_fn=_unchanged)
 
 
-def _unchanged(batch: Batch) -> Batch:
+def _unchanged(batch: Any) -> Batch:
     return batch

@@ -2,14 +2,19 @@
 
 import logging
 
-from pytorch_lightning import Callback, seed_everything
+from pytorch_lightning import Callback, Trainer, seed_everything
 from pytorch_lightning.callbacks import EarlyStopping
 from pytorch_lightning.loggers import Logger
 
+from dqg.analysis.explainers import find_explainer
+from dqg.analysis.subject import fixed_subset
 from dqg.data.cache import describe
+from dqg.data.sources import Split
 from dqg.inference import checkpoint
 from dqg.inference.components import instantiate
 from dqg.inference.settings import Settings
+from dqg.training import studying
+from dqg.training.analysis import analysis_callbacks
 from dqg.training.averaging import WeightAverage
 from dqg.training.checkpoints import Checkpoints
 from dqg.training.data import GraphData, open_splits
@@ -26,35 +31,51 @@ log = logging.getLogger(__name__)
 def train(settings: Settings, folder: RunFolder) -> Scored:
     """Return all the run's metrics, and its predictions on test or, without it, on valid."""
     settings = settings.model_copy(update={"trainer": resolve(settings.trainer)})
+    for name in (settings.analysis.explainer, *settings.analysis.explainers):
+        find_explainer(name)  # A misspelt one should not wait for the end of training.
     folder.check_free()
     stores = open_splits(settings, "train", "valid", test=settings.test)
     data_report = describe(stores)
 
     seed_everything(settings.seed, verbose=False)
     model = starting_model(settings, stores["train"])
-    module, checkpoints = QuestionModule(model), Checkpoints(folder.path)
-    stopping = EarlyStopping(settings.monitor, mode="max", patience=settings.patience, strict=False)
-    callbacks: list[Callback] = [checkpoints, Speed(), stopping]
-    if settings.optimizer.average_decay:  # Last, so that the others see the average.
-        callbacks.append(WeightAverage(settings.optimizer.average_decay))
-    logger = instantiate("logger", settings.logger, Logger, save_dir=str(folder.path))
-    trainer = make_trainer(settings.trainer, callbacks=callbacks, logger=logger)
-
+    checkpoints = Checkpoints(folder.path)
+    analysis = analysis_callbacks(stores, folder.path, settings.analysis)
+    trainer = _trainer(settings, folder, [checkpoints, *analysis])
     folder.claim(settings)
     folder.write_json("data.json", data_report)
-    trainer.fit(module, GraphData(model, stores))
+    trainer.fit(QuestionModule(model), GraphData(model, stores))
+    model.network.zero_grad()
 
     log.info(f"Scoring the best checkpoint, from epoch {checkpoints.best_epoch}")
     model.network.load_state_dict(checkpoint.read(folder.path).weights)
-    scored = score_split(model, "valid", stores["valid"])
-    metrics = scored.metrics | {
+    metrics: dict[str, float] = {
         "train/best_epoch": checkpoints.best_epoch,
         "train/epochs": trainer.current_epoch,
     }
-    if "test" in stores:
+    last: Split = "test" if "test" in stores else "valid"
+    if last == "test":
+        scored = score_split(model, "valid", stores["valid"])
         folder.write_lines("predictions.valid.jsonl", scored.predictions)
-        scored = score_split(model, "test", stores["test"])
         metrics |= scored.metrics
+    scored = score_split(
+        model, last, stores[last], analysis if settings.analysis.mode == "quick" else None
+    )
+    metrics |= scored.metrics
     folder.write_lines("predictions.jsonl", scored.predictions)
     folder.write_json("metrics.json", dict(sorted(metrics.items())))
+
+    if settings.analysis.mode == "full":
+        study = studying.open_study(model, fixed_subset(stores[last], None))
+        studying.probe(study, folder.path)
+        studying.explain(study, folder.path)
     return Scored(metrics, scored.predictions)
+
+
+def _trainer(settings: Settings, folder: RunFolder, callbacks: list[Callback]) -> Trainer:
+    stopping = EarlyStopping(settings.monitor, mode="max", patience=settings.patience, strict=False)
+    callbacks = [*callbacks, Speed(), stopping]
+    if settings.optimizer.average_decay:  # Last, so that the others see the average.
+        callbacks.append(WeightAverage(settings.optimizer.average_decay))
+    logger = instantiate("logger", settings.logger, Logger, save_dir=str(folder.path))
+    return make_trainer(settings.trainer, callbacks=callbacks, logger=logger)

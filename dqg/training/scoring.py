@@ -3,6 +3,8 @@
 import logging
 from typing import Any, NamedTuple
 
+from pytorch_lightning import Callback
+
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
 from dqg.inference.model import Model
@@ -22,10 +24,13 @@ class Scored(NamedTuple):
     predictions: list[dict[str, Any]]
 
 
-def score_split(model: Model, split: Split, store: GraphStore) -> Scored:
+def score_split(
+    model: Model, split: Split, store: GraphStore, callbacks: list[Callback] | None = None
+) -> Scored:
     module = QuestionModule(model)
     loader = GraphData(model, {split: store}).scoring_loader(split)
-    scoring_trainer(model.settings.trainer).test(module, loader, verbose=False)
+    trainer = scoring_trainer(model.settings.trainer, callbacks=callbacks)
+    (trainer.validate if split == "valid" else trainer.test)(module, loader, verbose=False)
     scores, lines = module.scores, module.predictions
     log.info(f"{split}: {summarise(scores)}" + (f" (tokens: {TOKENIZER})" * ("bleu4" in scores)))
     if model.settings.generates:

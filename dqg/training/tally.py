@@ -1,7 +1,7 @@
 """One split's loss and selection scores, summed over an epoch."""
 
 from torch import Tensor, nn
-from torchmetrics import MetricCollection, SumMetric
+from torchmetrics import MeanMetric, MetricCollection
 from torchmetrics import classification as binary
 
 from dqg.data.batch import Batch
@@ -30,17 +30,16 @@ class Tally(nn.Module):
                 prefix="selection_",
                 compute_groups=False,  # Groups are guessed from the first batch's states.
             )
-        self.totals, self.counts = (
-            nn.ModuleDict({name: SumMetric(nan_strategy="disable") for name in self.weights})
-            for _ in range(2)
+        self.means = MetricCollection(
+            {name: MeanMetric(nan_strategy="disable") for name in self.weights},
+            compute_groups=False,
         )
 
     def forward(self, output: Output, batch: Batch) -> Tensor:
         """Count a batch in, and return its loss."""
         losses = []
         for name, (total, count) in loss_terms(output, batch).items():
-            self.totals[name].update(total.detach())
-            self.counts[name].update(count)
+            self.means[name].update(total.detach() / count, weight=count)
             losses.append(self.weights[name] * total / count)
         if self.selection is not None and output.selection is not None:
             self.selection.update(output.selection.detach().sigmoid(), batch.graphs.relevant.long())
@@ -48,14 +47,10 @@ class Tally(nn.Module):
 
     def close(self) -> dict[str, float]:
         """The epoch's figures, scores from 0 to 100. The tally starts again."""
-        means = {
-            name: float(self.totals[name].compute() / self.counts[name].compute())
-            for name in self.weights
-        }
+        means = {name: float(mean) for name, mean in self.means.compute().items()}
+        self.means.reset()
         figures = {"loss": sum(self.weights[name] * mean for name, mean in means.items())}
         figures |= {f"loss_{name}": mean for name, mean in means.items()}
-        for metric in (*self.totals.values(), *self.counts.values()):
-            metric.reset()
         if self.selection is not None:
             figures |= {name: 100 * float(v) for name, v in self.selection.compute().items()}
             self.selection.reset()

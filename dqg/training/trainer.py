@@ -37,7 +37,7 @@ def resolve(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def make_trainer(options: dict[str, Any], **ours: Any) -> Trainer:
-    defaults = {
+    defaults: dict[str, Any] = {
         "enable_progress_bar": sys.stdout.isatty(),
         "enable_model_summary": False,
         "num_sanity_val_steps": 0,
@@ -54,7 +54,7 @@ def make_trainer(options: dict[str, Any], **ours: Any) -> Trainer:
 
 def scoring_trainer(options: dict[str, Any], **ours: Any) -> Trainer:
     """On the same device, but in fp32 and without any limit on batches."""
-    kept = {key: options[key] for key in ("accelerator", "devices") if key in options}
+    kept = {key: options[key] for key in options if key in ("accelerator", "devices")}
     return make_trainer(kept, logger=False, **ours)
 
 

@@ -18,11 +18,13 @@ class Neighbours:
     weight: Tensor  # [E + N] 1 unless an intervention says otherwise
     label: Tensor  # [E + N] ids below `edge_labels`; 0 for self-loops
     node_type: Tensor  # [N] 0 verb, 1 argument, 2 modifier
-    relation_mask: Tensor | None  # see Intervention
+    relation_mask: Tensor | None  # this layer's and direction's part of Intervention's
 
 
 class Attention(MessagePassing):
     """One direction of one graph layer."""
+
+    heads: int | None = None  # Set it if `relation_mask` switches heads off, to have them studied.
 
     def __init__(self, size: int, edge_labels: int, dropout: float) -> None:
         super().__init__(aggr="sum", node_dim=0)
@@ -41,7 +43,7 @@ class Attention(MessagePassing):
         read = self.propagate(neighbours.index, sent=messages, share=self.dropout(attention))
         return read, attention
 
-    def message(self, sent_j: Tensor, share: Tensor) -> Tensor:  # type: ignore[override]
+    def message(self, sent_j: Tensor, share: Tensor) -> Tensor:
         return sent_j * share.unsqueeze(-1)
 
 

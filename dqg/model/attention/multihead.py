@@ -14,10 +14,10 @@ from dqg.model.attention.base import Attention, Neighbours, pair_scores
 class MultiHeadAttention(Attention):
     def __init__(self, size: int, edge_labels: int, dropout: float, heads: PositiveInt) -> None:
         super().__init__(size, edge_labels, dropout)
-        self.heads = heads
+        self.heads: int = heads
         self.matrices = nn.Linear(size, heads * size, bias=False)
         self.scorers = nn.Linear(2 * size, heads, bias=False)
-        self.fuse = nn.Linear(heads * size, size)
+        self.combine = nn.Linear(heads * size, size)
 
     def forward(self, states: Tensor, neighbours: Neighbours) -> tuple[Tensor, Tensor]:
         messages = self.matrices(states).unflatten(1, (self.heads, self.size))
@@ -29,4 +29,4 @@ class MultiHeadAttention(Attention):
         read, attention = self.attend(messages, scores, neighbours)
         if neighbours.relation_mask is not None:
             read = read * neighbours.relation_mask.unsqueeze(-1)
-        return self.fuse(read.flatten(1)), attention
+        return self.combine(read.flatten(1)), attention

@@ -40,6 +40,7 @@ class GRUBackbone(Backbone):
     ) -> None:
         super().__init__()
         self.words, self.word_size = vocabulary.words, encoder_size
+        self.word_features = word_features
         features = {name: feature_sizes(vocabulary)[name] for name in word_features}
         self.encoder = Encoder(
             len(self.words), features, embedding_size, encoder_size, dropout, word_dropout

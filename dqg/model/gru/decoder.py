@@ -7,6 +7,7 @@ from torch.nn.functional import embedding, pad
 from dqg.data.text_batch import Source
 from dqg.data.vocabulary import PAD, START, UNKNOWN
 from dqg.model.backbone import Likelihood, Memory
+from dqg.model.dropout import Dropout
 from dqg.model.gru.encoder import EMBEDDING_DEVIATION
 from dqg.model.gru.readout import Readout, distribution, log_probability
 from dqg.model.gru.recurrence import Attended, Recurrence, State, Weights
@@ -36,7 +37,7 @@ class Decoder(nn.Module):
         self.embedding = None if tied else nn.Embedding(target_size, embedding_size)
         if self.embedding:
             nn.init.normal_(self.embedding.weight, std=EMBEDDING_DEVIATION)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.first_state = nn.Linear(word_size + embedding_size, size)
         memory_size = word_size + node_size
         self.recurrence = Recurrence(embedding_size, memory_size, size, attention_size, self.cues)

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from dqg.data.text_batch import WORD_FEATURES, Source, WordFeature
 from dqg.data.vocabulary import PAD, UNKNOWN
 from dqg.model.backbone import Document
+from dqg.model.dropout import Dropout
 
 FEATURE_SIZE = 16
 EMBEDDING_DEVIATION = 0.3  # that of GloVe's numbers; pretrained vectors are scaled to it
@@ -31,7 +32,7 @@ class Encoder(nn.Module):
         inputs = embedding_size + len(features) * FEATURE_SIZE
         self.rightward = nn.GRU(inputs, size // 2, batch_first=True)
         self.leftward = nn.GRU(inputs, size // 2, batch_first=True)
-        self.dropout, self.word_dropout = nn.Dropout(dropout), word_dropout
+        self.dropout, self.word_dropout = Dropout(dropout), word_dropout
 
     def forward(self, source: Source) -> Document:
         words = source.words
@@ -42,7 +43,7 @@ class Encoder(nn.Module):
         embedded = self.embedding(torch.cat([words, source.answer], dim=1))
         text, answer = embedded.split([words.size(1), source.answer.size(1)], dim=1)
         features = [
-            embed(source.features[..., WORD_FEATURES.index(name)])  # type: ignore[arg-type]
+            embed(source.features[..., WORD_FEATURES.index(name)])
             for name, embed in self.features.items()
         ]
         inputs = torch.cat([self.dropout(text), *features], dim=2)

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, logsigmoid
 
+from dqg.model.dropout import Dropout
+
 TINY = 1e-30  # keeps the logarithm of a vanishing copy probability, and its gradient, finite
 TIED_SCALE = 0.25  # Embeddings are larger than an output layer starts out.
 
@@ -17,7 +19,7 @@ class Readout(nn.Module):
     ) -> None:
         super().__init__()
         self.maxout = nn.Linear(input_size, 2 * size)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.copy_gate = nn.Linear(input_size, 1)
         self.vocabulary = None if tied else nn.Linear(size, target_size, bias=False)
         self.bias = nn.Parameter(torch.zeros(target_size))

@@ -39,7 +39,7 @@ class _Multiply(torch.autograd.Function):
         return inputs @ factor
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         inputs, factor = ctx.saved_tensors
         ctx.steps[ctx.step] = inputs.detach(), gradient  # Detached, or the graph would leak.
         return gradient @ factor.mT, None, None, None, None
@@ -54,7 +54,7 @@ class _Collect(torch.autograd.Function):
         return factor.new_zeros(())
 
     @staticmethod
-    def backward(ctx: Any, _: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, _: Tensor) -> tuple[Tensor, None]:
         inputs, gradients = (torch.cat(side, 1) for side in zip(*ctx.steps.values(), strict=True))
         ctx.steps.clear()
         if ctx.batched:

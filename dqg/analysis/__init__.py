@@ -1,0 +1,1 @@
+"""What a model relies on. A model and examples go in, and tidy tables come out."""

@@ -1,0 +1,85 @@
+"""Whether explainers agree with the probes, and the stand-in with the model it stands for."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+import pyarrow as pa
+from scipy.stats import rankdata
+
+from dqg.analysis.explaining import Explained, View
+from dqg.analysis.outcomes import ALL, Judge
+from dqg.analysis.probing import Probing
+from dqg.analysis.results import estimate, full_precision
+from dqg.analysis.summaries import Row, per_example
+
+MIN_LINKS = 10  # A label with fewer in the explained examples has too noisy a rank.
+MIN_LABELS = 3
+
+
+def with_probes(explained: Explained, probing: Probing, metrics: list[str]) -> Iterator[Row]:
+    """Spearman's correlation, over edge labels, of the probes' harm and the explainers' weight.
+
+    The explained examples lead the probed ones, so one resampling serves both sides.
+    """
+    counts, examples = probing.judge.counts, explained.targets["example"].max() + 1
+    names = probing.subject.collate.vocabulary.edge_labels
+    links = {
+        label: n for label, n in probing.edges.links.items() if n[:examples].sum() >= MIN_LINKS
+    }
+    if len(links) < MIN_LABELS:
+        return
+    baseline = probing.judge.score(probing.baseline)
+    probed = [probing.without_label(label) for label in links]
+    frequency = np.stack([n @ counts for n in links.values()])  # [labels, 1 + resamples]
+
+    for explainer, table in explained.links.assign(one=1).groupby("explainer", sort=False):
+        by_label = [table[table["label"] == names[label]] for label in links]
+        weight, candidates = (
+            np.stack([per_example(rows, column, len(counts)) @ counts for rows in by_label])
+            for column in ("weight", "one")
+        )
+        for metric, basis in product(metrics, ("summed", "per_edge")):
+            harm = np.stack([baseline[ALL, metric] - scores[ALL, metric] for scores in probed])
+            sides = harm, weight
+            if basis == "per_edge":
+                sides = harm / frequency.clip(min=1), weight / candidates.clip(min=1)
+            row = {"explainer": explainer, "metric": metric, "basis": basis, "labels": len(links)}
+            yield row | estimate("spearman", spearman(*sides))
+
+
+def spearman(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Column by column; NaN where a side has no order."""
+    x, y = (rankdata(side, axis=0) - (len(side) + 1) / 2 for side in (first, second))
+    scale = np.sqrt((x * x).sum(0) * (y * y).sum(0))
+    return (x * y).sum(0) / np.where(scale > 0, scale, np.nan)
+
+
+def with_stand_in(real: View, stand_in: View, rows: pa.RecordBatch, judge: Judge) -> Iterator[Row]:
+    """Both models' scores on the gold labels, and Cohen's kappa between their selections."""
+    selected = []
+    for view in (real, stand_in):
+        outcome, logits = judge.blank(generate=False), np.zeros(len(judge.example))
+        with full_precision(view.subject.device):
+            for batch in view.subject.batches(rows, 64):
+                logits[judge.nodes_of(batch)] = (
+                    view.scene(batch).logits.diff().squeeze(1).cpu().numpy()
+                )
+        outcome.logits, outcome.log_likelihood = logits, None
+        selected.append(logits > 0)
+        for (_, metric), values in judge.score(outcome).items():
+            yield {"of": view.name, "metric": metric, "examples": len(rows)} | estimate(
+                "value", values
+            )
+
+    cells = np.zeros((4, len(rows)))
+    np.add.at(cells, (2 * selected[0] + selected[1], judge.example), 1)
+    kappa = cohens_kappa((cells @ judge.counts).reshape(2, 2, -1))
+    yield {"of": "both", "metric": "kappa", "examples": len(rows)} | estimate("value", kappa)
+
+
+def cohens_kappa(confusion: np.ndarray) -> np.ndarray:
+    """Of counts [classes, classes, ...]; NaN where both models always say the same one class."""
+    shares = confusion / confusion.sum((0, 1))
+    by_chance = (shares.sum(0) * shares.sum(1)).sum(0)
+    return (np.trace(shares) - by_chance) / np.where(by_chance < 1, 1 - by_chance, np.nan)

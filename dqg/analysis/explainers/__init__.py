@@ -1,0 +1,32 @@
+"""Ways to weigh the links behind a prediction. A new one subclasses `Explainer`."""
+
+import pkgutil
+
+from dqg.analysis.explainers.base import Attribution, Explainer
+from dqg.analysis.explainers.direct import AttentionFlow, Deletion, Random
+from dqg.analysis.explainers.gnnexplainer import GNNExplainer
+from dqg.analysis.explainers.gradients import IntegratedGradients
+from dqg.errors import DqgError
+
+__all__ = ["BUILT_IN", "Attribution", "Explainer", "GNNExplainer", "find_explainer"]
+
+BUILT_IN: dict[str, type[Explainer]] = {
+    "deletion": Deletion,
+    "gnnexplainer": GNNExplainer,
+    "integrated_gradients": IntegratedGradients,
+    "attention": AttentionFlow,
+    "random": Random,
+}
+
+
+def find_explainer(name: str) -> Explainer:
+    """A built-in explainer, or one of the user's by its import path."""
+    try:
+        chosen = BUILT_IN.get(name) or pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError):
+        chosen = None
+    if not (isinstance(chosen, type) and issubclass(chosen, Explainer)):
+        raise DqgError(
+            f"no explainer {name!r}: use {', '.join(BUILT_IN)} or an Explainer's import path"
+        )
+    return chosen()

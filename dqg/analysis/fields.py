@@ -1,0 +1,71 @@
+"""Each node's receptive field as a graph of its own, so that many have separate masks at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.sparse import coo_array, csr_array, eye_array
+from torch import Tensor
+
+from dqg.data.graph_batch import Graphs
+from dqg.model.graph_encoder import Ring
+
+
+class Fields(NamedTuple):
+    """Disjoint copies, with all nodes and edges sorted nearest first: the targets lead."""
+
+    graphs: Graphs  # `batch` says which target a node belongs to
+    rings: list[Ring]
+    node_origin: Tensor
+    edge_origin: Tensor
+    edge_owner: Tensor
+
+
+class Reach:
+    """Which nodes lie within `hops` of each node, and which edges are on a way there."""
+
+    def __init__(self, graphs: Graphs, hops: int) -> None:
+        self.graphs, self.hops = graphs, hops
+        ends, edges = graphs.edge_index.cpu().numpy(), np.arange(graphs.num_edges)
+        touches = csr_array(
+            (np.ones(ends.size, bool), (ends.flatten(), np.tile(edges, 2))),
+            shape=(graphs.num_nodes, len(edges)),
+        )
+        self.touches = touches
+        self.within = [eye_array(graphs.num_nodes, dtype=bool, format="csr")]
+        step = touches @ touches.T + self.within[0]
+        for _ in range(hops):
+            self.within.append(self.within[-1] @ step)
+
+    def sizes(self) -> np.ndarray:
+        """A bound on each field's number of edges."""
+        return self.within[-2].astype(int) @ self.touches.sum(axis=1)
+
+    def fields(self, targets: Tensor) -> Fields:
+        within = [reached[targets.cpu().numpy()] for reached in self.within]
+        owner, node, node_counts = _nearest_first(within, targets.device)
+        nothing = csr_array((len(targets), self.touches.shape[1]), dtype=bool)
+        used = [nothing, *(reached @ self.touches for reached in within[:-1])]
+        edge_owner, edge, edge_counts = _nearest_first(used, targets.device)
+
+        graphs = self.graphs
+        keys, order = (owner * graphs.num_nodes + node).sort()
+        ends = torch.searchsorted(keys, edge_owner * graphs.num_nodes + graphs.edge_index[:, edge])
+        copies = Graphs(
+            features=graphs.features[node],
+            batch=owner,
+            edge_index=order[ends],
+            edge_label=graphs.edge_label[edge],
+            num_nodes=len(node),
+        )
+        return Fields(copies, list(map(Ring, node_counts, edge_counts)), node, edge, edge_owner)
+
+
+def _nearest_first(
+    within: list[csr_array], device: torch.device
+) -> tuple[Tensor, Tensor, list[int]]:
+    """The rows and columns of ever larger sets, in the order of the first set that has them."""
+    sets = coo_array(sum(reached.astype(int) for reached in within))
+    order = np.lexsort((sets.col, sets.row, -sets.data))
+    rows, columns = torch.from_numpy(np.stack(sets.coords)[:, order]).long().to(device)
+    return rows, columns, [reached.nnz for reached in within]

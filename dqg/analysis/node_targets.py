@@ -1,0 +1,130 @@
+"""Explaining the class that a model gives a node."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.utils import scatter
+
+from dqg.analysis.fields import Fields, Reach
+from dqg.analysis.links import Links
+from dqg.analysis.targets import Targets, roll_out
+from dqg.data.graph_batch import Graphs
+from dqg.model.graph_encoder import GraphEncoding, Ring
+from dqg.model.intervention import Intervention
+from dqg.model.network import Network
+
+
+class NodeClassifier(ABC):
+    hops: int
+    edges_per_pass: int  # Fields are explained in groups of about this many edges.
+
+    @abstractmethod
+    def encode(
+        self, inputs: Tensor, graphs: Graphs, change: Intervention, rings: list[Ring] | None = None
+    ) -> GraphEncoding:
+        """As GraphEncoder does."""
+
+    @abstractmethod
+    def classify(self, states: Tensor) -> Tensor:
+        """[N, classes] logits."""
+
+
+class Selector(NodeClassifier):
+    """The real model's content selection. Its inputs are the pooled node states."""
+
+    edges_per_pass = 2500
+
+    def __init__(self, network: Network) -> None:
+        assert network.graph_encoder and network.selector
+        self.hops, self.encoder, self.selector = (
+            network.hops,
+            network.graph_encoder,
+            network.selector,
+        )
+
+    def encode(
+        self, inputs: Tensor, graphs: Graphs, change: Intervention, rings: list[Ring] | None = None
+    ) -> GraphEncoding:
+        return self.encoder(inputs, graphs, change, rings)
+
+    def classify(self, states: Tensor) -> Tensor:
+        return torch.nn.functional.pad(self.selector(states), (1, 0))
+
+
+class Scene:
+    """A classifier and a batch of graphs, with the predictions that are to be explained."""
+
+    def __init__(
+        self, classifier: NodeClassifier, inputs: Tensor, graphs: Graphs, seeds: Tensor
+    ) -> None:
+        self.classifier, self.inputs, self.graphs, self.seeds = classifier, inputs, graphs, seeds
+        self.links = Links.of(graphs)
+        self.encoding = classifier.encode(inputs, graphs, Intervention())
+        self.logits = classifier.classify(self.encoding.states)
+        self.predicted = self.logits.argmax(dim=1)
+
+    def targets(self, nodes: Tensor | None = None) -> Iterator["NodeTargets"]:
+        """These nodes, or all, in groups that fit in memory."""
+        if nodes is None:
+            nodes = torch.arange(self.graphs.num_nodes, device=self.inputs.device)
+        reach = Reach(self.graphs, self.classifier.hops)
+        group = (reach.sizes()[nodes.cpu().numpy()] + 1).cumsum() // (
+            2 * self.classifier.edges_per_pass
+        )
+        for chosen in nodes.split(np.unique(group, return_counts=True)[1].tolist()):
+            yield NodeTargets(self, chosen, reach.fields(chosen))
+
+    @cached_property
+    def without_each(self) -> Tensor:
+        """[links per graph, N]: a pass deletes one link of every graph, for all their nodes."""
+        numbers, passes = self.links.number[self.links.of_edge], []
+        for number in range(int(numbers.max()) + 1):
+            change = Intervention(edge_weight=(numbers != number).float())
+            states = self.classifier.encode(self.inputs, self.graphs, change).states
+            passes.append(_log_probability(self.classifier.classify(states), self.predicted))
+        return torch.stack(passes)
+
+
+class NodeTargets(Targets):
+    def __init__(self, scene: Scene, nodes: Tensor, fields: Fields) -> None:
+        self.scene, self.nodes, self.fields = scene, nodes, fields
+        self.graphs, self.links = scene.graphs, scene.links
+        self.example = self.graphs.batch[nodes]
+        self.node, self.seeds = nodes - self.graphs.ptr[self.example], scene.seeds[self.example]
+        self.inputs, self.predicted = scene.inputs[fields.node_origin], scene.predicted[nodes]
+        count = max(len(self.links.label), 1)
+        keys = fields.edge_owner * count + self.links.of_edge[fields.edge_origin]
+        keys, self.candidate_of_edge = keys.unique(return_inverse=True)
+        self.owner, self.link = keys // count, keys % count
+
+    def log_probability(self, weights: Tensor, feature_masks: Tensor | None = None) -> Tensor:
+        classifier, graphs = self.scene.classifier, self.fields.graphs
+        change = Intervention(
+            edge_weight=weights.index_select(0, self.candidate_of_edge),
+            feature_mask=None
+            if feature_masks is None
+            else feature_masks.index_select(0, graphs.batch),
+        )
+        states = classifier.encode(self.inputs, graphs, change, self.fields.rings).states
+        return _log_probability(classifier.classify(states), self.predicted)
+
+    def without_each(self) -> Tensor:
+        return self.scene.without_each[self.links.number[self.link], self.nodes[self.owner]]
+
+    def attention_flow(self) -> Tensor:
+        fields = self.fields
+        origins = torch.cat([fields.edge_origin, self.graphs.num_edges + fields.node_origin])
+        attention = [layer[:, origins] for layer in self.scene.encoding.attention]
+        start = torch.zeros(len(fields.node_origin), device=origins.device)
+        start[: len(self)] = 1
+        flow = roll_out(start, fields.graphs.edge_index, attention)
+        return scatter(flow, self.candidate_of_edge, dim_size=len(self.link))
+
+
+def _log_probability(logits: Tensor, classes: Tensor) -> Tensor:
+    # In double, so that a confident node's small gradient isn't lost in 1 - p.
+    return -torch.nn.functional.cross_entropy(logits.double(), classes, reduction="none").float()

@@ -1,0 +1,111 @@
+"""What a model makes of a set of examples under one intervention, and the scores of that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import torch
+
+from dqg.analysis.subject import Subject
+from dqg.data.batch import Batch
+from dqg.data.rows import lengths
+from dqg.metrics.bootstrap import resample_counts
+from dqg.metrics.overlap import bleu
+from dqg.metrics.questions import scoring_tokens
+from dqg.metrics.selection import selection_scores
+from dqg.model.intervention import Intervention
+from dqg.model.network import Reading
+from dqg.model.questions import as_questions
+
+ALL = "all"
+TAGS_APART = 10  # The rarer tags are scored together.
+
+
+@dataclass
+class Outcome:
+    """A part is None where the model, or the request, doesn't include it."""
+
+    logits: np.ndarray | None  # per node
+    log_likelihood: np.ndarray | None  # per example, of the gold question
+    questions: np.ndarray | None  # per example
+
+    def copy(self) -> "Outcome":
+        return Outcome(*(None if part is None else part.copy() for part in vars(self).values()))
+
+    def put(self, examples: np.ndarray, nodes: np.ndarray, values: "Outcome") -> None:
+        for name, where in zip(vars(self), (nodes, examples, examples), strict=True):
+            if getattr(self, name) is not None:
+                getattr(self, name)[where] = getattr(values, name)
+
+    def pick(self, examples: np.ndarray, nodes: np.ndarray) -> "Outcome":
+        parts = zip(vars(self).values(), (nodes, examples, examples), strict=True)
+        return Outcome(*(None if part is None else part[where] for part, where in parts))
+
+
+@torch.no_grad()
+def observe(
+    subject: Subject, batch: Batch, reading: Reading, change: Intervention | None, generate: bool
+) -> Outcome:
+    output = subject.network(batch, change, reading)
+    outcome = Outcome(
+        None if output.selection is None else output.selection.cpu().numpy(), None, None
+    )
+    if output.likelihood and output.memory:
+        outcome.log_likelihood = output.likelihood.log_probability.sum(1).cpu().numpy()
+        if generate:
+            found = subject.network.backbone.generate(output.memory, subject.search)
+            questions = as_questions(found, batch, subject.collate.vocabulary)
+            outcome.questions = np.array([best.text for (best,) in questions], dtype=object)
+    return outcome
+
+
+class Judge:
+    """Scores outcomes on fixed examples: first as they are, then on each bootstrap resample."""
+
+    def __init__(self, subject: Subject, rows: pa.RecordBatch, resamples: int, seed: int) -> None:
+        self.rows, self.subject = rows, subject
+        nodes, sizes = rows["nodes"].flatten(), lengths(rows["nodes"])
+        self.example = np.arange(len(rows)).repeat(sizes)
+        self.first_node = sizes.cumsum() - sizes
+        label = "relevant" if subject.collate.labels == "question" else "relevant_released"
+        self.relevant = np.asarray(nodes.field(label))
+        self.tokens = lengths(rows["question_tokens"]) + 1
+        counts = np.vstack([np.ones(len(rows)), resample_counts(len(rows), resamples, seed)])
+        self.counts = np.ascontiguousarray(counts.T, dtype=np.float32)  # [examples, 1 + resamples]
+
+        tags = np.asarray(nodes.field("pos"))
+        names, frequency = np.unique(tags, return_counts=True)
+        common = names[np.argsort(-frequency, kind="stable")[:TAGS_APART]]
+        groups = {ALL: np.ones(len(tags), bool), **{tag: tags == tag for tag in common}}
+        groups["other"] = ~np.isin(tags, common)
+        self.groups = {name: chosen for name, chosen in groups.items() if chosen.any()}
+
+    def blank(self, generate: bool) -> Outcome:
+        generates = self.subject.network.generates
+        return Outcome(
+            np.zeros(len(self.example), np.float32) if self.subject.selects else None,
+            np.zeros(len(self.rows)) if generates else None,
+            np.empty(len(self.rows), object) if generates and generate else None,
+        )
+
+    def nodes_of(self, batch: Batch) -> np.ndarray:
+        """Where the batch's nodes stand among all."""
+        example, first = batch.graphs.batch.cpu().numpy(), batch.graphs.ptr.cpu().numpy()
+        return self.first_node[batch.positions][example] + np.arange(len(example)) - first[example]
+
+    def score(self, outcome: Outcome, by_tag: bool = False) -> dict[tuple[str, str], np.ndarray]:
+        """[1 + resamples] values for each tag and metric."""
+        scores = {}
+        if outcome.logits is not None:
+            for tag in self.groups if by_tag else [ALL]:
+                nodes = (a[self.groups[tag]] for a in (outcome.logits, self.relevant, self.example))
+                for metric, values in selection_scores(*nodes, counts=self.counts).items():  # type: ignore[misc]
+                    scores[tag, metric] = values
+        if outcome.log_likelihood is not None:
+            per_token = (outcome.log_likelihood @ self.counts) / (self.tokens @ self.counts)
+            scores[ALL, "log_likelihood"] = per_token
+        if outcome.questions is not None:
+            texts = outcome.questions, self.rows["question"].to_pylist()
+            measure = bleu(*([scoring_tokens(text) for text in side] for side in texts))["bleu4"]
+            scores[ALL, "bleu4"] = measure.resampled(self.counts.T)
+        return scores

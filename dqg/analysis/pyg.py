@@ -1,0 +1,55 @@
+"""A content selector as a model that torch-geometric's own `Explainer` can run on."""
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import MessagePassing
+
+from dqg.analysis.node_targets import Scene
+from dqg.data.graph_batch import FEATURES
+from dqg.errors import DqgError
+from dqg.model.intervention import Intervention
+
+
+class PyGModel(nn.Module):
+    """Use as `Explainer(model, ..., model_config=model.model_config)(model.x, model.edge_index)`.
+
+    `x` is all ones, one column per node feature, so masking it masks that feature's embedding.
+    `edge_index` has one column per link, so a mask has one entry per link.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__()
+        self.encoder, self.classify = _MaskedEncoder(scene), scene.classifier.classify
+        self.x = scene.inputs.new_ones(len(scene.inputs), len(FEATURES))
+        self.edge_index = scene.links.ends
+        self.binary = scene.logits.size(1) == 2
+        mode = "binary_classification" if self.binary else "multiclass_classification"
+        self.model_config = {"mode": mode, "task_level": "node", "return_type": "raw"}
+
+    def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
+        if not torch.equal(edge_index, self.edge_index):
+            raise DqgError("pass the adapter's own edge_index, and remove edges with an edge mask")
+        logits = self.classify(self.encoder(x, edge_index))
+        return logits[:, 1] - logits[:, 0] if self.binary else logits
+
+
+class _MaskedEncoder(MessagePassing):
+    """torch-geometric multiplies messages by its mask, after any softmax. Sending a 1 along each
+    link recovers the mask, which then enters as edge weights, where 0 is deletion. The real
+    layers are not submodules, so torch-geometric neither masks nor changes them."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(aggr="sum")
+        self.scene = scene
+
+    def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
+        scene = self.scene
+        mask = self.propagate(edge_index, one=x.new_ones(len(x), 1)).squeeze(1)
+        change = Intervention(feature_mask=x, edge_weight=mask[scene.links.of_edge])
+        return scene.classifier.encode(scene.inputs, scene.graphs, change).states
+
+    def message(self, one_j: Tensor) -> Tensor:
+        return one_j
+
+    def aggregate(self, inputs: Tensor) -> Tensor:
+        return inputs

@@ -1,0 +1,112 @@
+"""Explanations summed up: fidelity curves, subgraph shapes (Table 5) and edge weights (Table 6)."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dqg.analysis.explaining import LINK, TARGET, Explained
+from dqg.analysis.results import estimate
+
+Row = dict[str, Any]
+
+
+def per_example(table: pd.DataFrame, column: str, examples: int) -> np.ndarray:
+    return np.bincount(table["example"], table[column], minlength=examples)
+
+
+def mean_estimate(table: pd.DataFrame, column: str, counts: np.ndarray) -> Row:
+    """A column's mean and its interval. Targets of one example are resampled together."""
+    table = table.dropna(subset=column)
+    sizes = np.bincount(table["example"], minlength=len(counts)) @ counts
+    totals = per_example(table, column, len(counts)) @ counts
+    return estimate(column, totals / np.where(sizes > 0, sizes, np.nan))
+
+
+def fidelity_curves(explained: Explained, counts: np.ndarray) -> Iterator[Row]:
+    """In points of probability, beside the random explainer on the same targets if it ran."""
+    curves = explained.fidelity.merge(explained.targets, on=TARGET)
+    curves[["fidelity_plus", "fidelity_minus"]] = 100 * curves[["plus", "minus"]]
+    columns = ["fidelity_plus", "fidelity_minus"]
+    if len(chance := curves[curves["explainer"] == "random"]):
+        chance = chance[[*TARGET, "share", *columns]]
+        curves = curves.merge(chance, on=[*TARGET, "share"], suffixes=("", "_random"))
+        for column in list(columns):
+            curves[f"{column}_over_random"] = curves[column] - curves[f"{column}_random"]
+            columns.append(f"{column}_over_random")
+    for predicted, part in _groups(curves, "selected", "selected", "not selected"):
+        for (explainer, share), rows in part.groupby(["explainer", "share"], sort=False):
+            row = {
+                "explainer": explainer,
+                "predicted": predicted,
+                "share": share,
+                "targets": len(rows),
+            }
+            for column in columns:
+                row |= mean_estimate(rows, column, counts)
+            yield row
+
+
+def subgraph_shapes(explained: Explained, threshold: float) -> Iterator[Row]:
+    """A subgraph is its target, the links at least as strong as the threshold, and their ends."""
+    for explainer, links in explained.links.groupby("explainer", sort=False):
+        kept = links[links["strength"] >= threshold]
+        members = [kept[TARGET].assign(member=kept[end]) for end in ("source", "target")]
+        members.append(explained.targets[TARGET].assign(member=explained.targets["node"]))
+        shapes = explained.targets.set_index(TARGET)
+        shapes["nodes"] = pd.concat(members).drop_duplicates().groupby(TARGET).size()
+        shapes["edges"] = kept.groupby(TARGET).size().reindex(shapes.index, fill_value=0)
+        # Undefined, and so left out of the mean, for a lone node.
+        shapes["density"] = 2 * shapes["edges"] / (shapes["nodes"] * (shapes["nodes"] - 1))
+        for group, part in [
+            *_groups(shapes, "relevant", "relevant", "irrelevant"),
+            *shapes.groupby("tag"),
+        ]:
+            means = part[["candidates", "nodes", "edges", "density"]].mean()
+            yield {
+                "explainer": explainer,
+                "threshold": threshold,
+                "group": group,
+                "subgraphs": len(part),
+                **means,
+            }
+
+
+def edge_weights(explained: Explained) -> Iterator[Row]:
+    links = explained.links.merge(explained.targets, on=TARGET)
+    for tag, part in [("all", links), *(links.groupby("tag") if "tag" in links else ())]:
+        by_label = part.groupby(["explainer", "label"], sort=False)["weight"]
+        for (explainer, label), (edges, summed) in by_label.agg(["size", "sum"]).iterrows():
+            yield {
+                "explainer": explainer,
+                "tag": tag,
+                "label": label,
+                "edges": int(edges),
+                "summed": summed,
+                "per_edge": summed / edges,
+            }
+
+
+def feature_masks(explained: Explained) -> Iterator[Row]:
+    for explainer, masks in explained.features.drop(columns=TARGET).groupby("explainer"):
+        yield {"explainer": explainer, "targets": len(masks), **masks.mean(numeric_only=True)}
+
+
+def rank_similarity(first: Explained, second: Explained, counts: np.ndarray) -> Iterator[Row]:
+    """Per explainer, the mean over targets of Spearman's correlation between two explanations."""
+    both = first.links.merge(second.links, on=[*LINK, "explainer"])
+    keys = [both[column] for column in ("explainer", *TARGET)]
+    ranks = both[["weight_x", "weight_y"]].groupby(keys).rank()
+    x, y = (ranks - ranks.groupby(keys).transform("mean")).to_numpy().T
+    sums = pd.DataFrame({"xy": x * y, "xx": x * x, "yy": y * y}).groupby(keys).sum()
+    scores = (sums["xy"] / np.sqrt(sums["xx"] * sums["yy"])).dropna().reset_index(name="spearman")
+    for explainer, rows in scores.groupby("explainer"):
+        yield {"explainer": explainer, "targets": len(rows)} | mean_estimate(
+            rows, "spearman", counts
+        )
+
+
+def _groups(table: pd.DataFrame, flag: str, yes: str, no: str) -> list[tuple[str, pd.DataFrame]]:
+    split = [(yes, table[table[flag]]), (no, table[~table[flag]])] if flag in table else []
+    return [("all", table), *((name, part) for name, part in split if len(part))]

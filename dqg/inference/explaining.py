@@ -1,0 +1,82 @@
+"""Explaining one prediction for one example, as asked for from Python."""
+
+from itertools import accumulate
+
+import torch
+
+from dqg.analysis.explaining import View, explain_targets
+from dqg.analysis.question_targets import QuestionTargets
+from dqg.analysis.results import full_precision
+from dqg.analysis.settings import AnalysisSettings
+from dqg.analysis.study import explainer_for
+from dqg.analysis.subject import Subject
+from dqg.analysis.targets import Targets
+from dqg.data.batch import Batch
+from dqg.data.rows import to_graphs
+from dqg.errors import DqgError
+from dqg.graphs.graph import SemanticGraph
+from dqg.model.questions import Question
+from dqg.report.explanation import Explanation
+
+
+def explain_one(
+    subject: Subject,
+    batch: Batch,
+    settings: AnalysisSettings,
+    name: str,
+    node: int | str | None,
+    span: str | None,
+) -> Explanation:
+    if reason := subject.why_no_edges:
+        raise DqgError(f"there is nothing to explain: {reason}")
+    if node is not None and span is not None:
+        raise DqgError("explain either a node or a span of the question")
+    of_question = node is None and subject.network.generates
+    if span is not None and not of_question:
+        raise DqgError("this model was trained with task=selection, so it writes no questions")
+    view = View("question", subject) if of_question else selection_view(subject)
+    explainer = explainer_for(view, name, settings)
+    with full_precision(subject.device):
+        targets: Targets
+        if of_question:
+            targets = QuestionTargets(subject, batch, subject.network.read(batch))
+            if span is not None:
+                targets.narrow(_find_span(targets.questions[0], span))
+        else:
+            scene = view.scene(batch)
+            likeliest = int(scene.logits[:, 1].argmax())
+            chosen = likeliest if node is None else _find_node(to_graphs(batch.rows)[0], node)
+            (targets,) = scene.targets(torch.tensor([chosen], device=subject.device))
+        found = explain_targets(subject, batch, targets, {name: explainer}, settings.seed)
+    shown = Explanation.from_tables(found, found.targets.iloc[0], name, batch.rows, subject.collate)
+    shown.span = span
+    return shown
+
+
+def selection_view(subject: Subject) -> View:
+    if not subject.selects:
+        raise DqgError("this model was trained with task=generation, so it selects no nodes")
+    return View("selection", subject)
+
+
+def _find_node(graph: SemanticGraph, node: int | str) -> int:
+    texts = [graph.text(each) for each in graph.nodes]
+    if not isinstance(node, str):
+        found = [node] if 0 <= node < len(texts) else []
+    else:
+        found = [index for index, text in enumerate(texts) if node.lower() == text.lower()]
+        found = found or [index for index, text in enumerate(texts) if node.lower() in text.lower()]
+    if len(found) != 1:
+        choices = ", ".join(f"{index} {texts[index]!r}" for index in found or range(len(texts)))
+        raise DqgError(f"node={node!r} matches {len(found)} nodes; give a number: {choices}")
+    return found[0]
+
+
+def _find_span(question: Question, span: str) -> range:
+    """The words that the span's first occurrence touches."""
+    start = question.text.find(span.strip())
+    if start < 0 or not span.strip():
+        raise DqgError(f"span={span!r} is not part of the generated question {question.text!r}")
+    ends = list(accumulate(map(len, question.pieces)))
+    stop = start + len(span.strip())
+    return range(sum(end <= start for end in ends), sum(end < stop for end in ends) + 1)

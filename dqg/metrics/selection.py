@@ -1,0 +1,40 @@
+"""Scores of content selection, for many weightings of the examples at once."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+
+def selection_scores(
+    logits: np.ndarray, relevant: np.ndarray, example: np.ndarray, counts: np.ndarray
+) -> dict[str, np.ndarray]:
+    """F1, accuracy, precision, recall and average precision from 0 to 100, each [weightings].
+
+    The first three arguments have an entry per node. `counts` [examples, weightings] says how
+    often each weighting counts each example. A score with nothing to count is 0.
+    """
+
+    def tally(bins: np.ndarray, size: int, among: np.ndarray | slice = slice(None)) -> np.ndarray:
+        ones = np.ones(len(bins[among]), dtype=counts.dtype)
+        return csr_array((ones, (bins[among], example[among])), (size, len(counts))) @ counts
+
+    rejected, false_alarms, misses, hits = tally(2 * relevant + (logits > 0), 4)
+
+    # Precision matters only at the relevant nodes' scores; a node counts from the first it reaches.
+    thresholds = np.unique(-logits[relevant])
+    reached = np.searchsorted(thresholds, -logits)
+    found = tally(reached, len(thresholds) + 1, relevant)
+    taken = tally(reached, len(thresholds) + 1)
+    precision_sum = (found * _ratio(found.cumsum(0), taken.cumsum(0))).sum(0)
+
+    scores = {
+        "f1": _ratio(2 * hits, 2 * hits + false_alarms + misses),
+        "accuracy": _ratio(hits + rejected, hits + rejected + false_alarms + misses),
+        "precision": _ratio(hits, hits + false_alarms),
+        "recall": _ratio(hits, hits + misses),
+        "average_precision": _ratio(precision_sum, hits + misses),
+    }
+    return {name: 100 * score.astype(float) for name, score in scores.items()}
+
+
+def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return part / np.maximum(whole, 1)

@@ -1,0 +1,1 @@
+"""Tables and explanations as files and pictures."""

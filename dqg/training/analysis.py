@@ -1,0 +1,115 @@
+"""Probing and explaining as Lightning callbacks."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pytorch_lightning import Callback, Trainer
+
+from dqg.analysis.results import Tables
+from dqg.analysis.settings import AnalysisSettings
+from dqg.analysis.study import Study
+from dqg.analysis.subject import fixed_subset
+from dqg.data.sources import Split
+from dqg.data.store import GraphStore
+from dqg.inference.model import Model
+from dqg.report.studies import EXPLANATIONS, PROBES, write_explanations, write_tables
+from dqg.report.tables import write_table
+
+EPOCH_RESAMPLES = 200
+LOGGED_LABELS = 8  # the most frequent; epochs.csv has all
+
+
+class AnalysisCallback(Callback):
+    """Studies a copy of the model on a fixed subset of the split that was just scored.
+
+    In `fit`, each validation adds to `epochs.csv`. In `validate` and `test`, it writes the tables.
+    """
+
+    subfolder: str
+
+    def __init__(
+        self, stores: dict[Split, GraphStore], folder: Path, settings: AnalysisSettings
+    ) -> None:
+        self.stores, self.folder = stores, folder / self.subfolder
+        self.settings = settings.model_copy(
+            update={
+                "probe_examples": settings.epoch_probe_examples,
+                "explain_examples": settings.epoch_explain_examples,
+                "explainers": [settings.explainer],
+                "questions": False,
+                "resamples": min(settings.resamples, EPOCH_RESAMPLES),
+            }
+        )
+        self.history: list[pd.DataFrame] = []
+
+    @abstractmethod
+    def analyse(self, study: Study) -> tuple[Tables, pd.DataFrame, dict[str, float]]:
+        """All tables, this epoch's rows for `epochs.csv`, and the figures to log."""
+
+    def on_validation_epoch_end(self, trainer: Trainer, module: Any) -> None:
+        if not trainer.sanity_checking:
+            self._run(trainer, module, "valid")
+
+    def on_test_epoch_end(self, trainer: Trainer, module: Any) -> None:
+        self._run(trainer, module, "test")
+
+    def _run(self, trainer: Trainer, module: Any, split: Split) -> None:
+        model: Model = module.bundle
+        size = max(self.settings.epoch_probe_examples, self.settings.epoch_explain_examples)
+        study = Study(model.subject(), fixed_subset(self.stores[split], size), self.settings)
+        tables, rows, figures = self.analyse(study)
+        module.log_dict(figures)
+        if trainer.state.fn != "fit":
+            write_tables(self.folder, tables)
+            write_explanations(self.folder, study)
+        elif len(rows):
+            rows.insert(0, "epoch", trainer.current_epoch)
+            self.history.append(rows)
+            write_table(self.folder / "epochs.csv", pd.concat(self.history))
+
+
+class Probes(AnalysisCallback):
+    subfolder = PROBES
+
+    def analyse(self, study: Study) -> tuple[Tables, pd.DataFrame, dict[str, float]]:
+        tables, parts = study.probe(in_depth=False), []
+        if (nodes := tables.get("nodes")) is not None:
+            parts.append(nodes.assign(probe=nodes["feature"] + "_" + nodes["probe"], logged=True))
+        if (edges := tables.get("edges")) is not None:
+            frequent = edges["label"].isin(edges["label"].unique()[:LOGGED_LABELS])
+            parts.append(edges.assign(probe="without_" + edges["label"], logged=frequent))
+        if not parts:
+            return tables, pd.DataFrame(), {}
+        rows = pd.concat(parts).drop(columns=["feature", "label", "tag", "nodes"], errors="ignore")
+        logged = rows.pop("logged") & rows["metric"].isin(
+            ["f1", "average_precision", "log_likelihood", "bleu4"]
+        )
+        figures = {
+            f"probes/{row.probe}/{row.metric}": row.change for row in rows[logged].itertuples()
+        }
+        return tables, rows, figures
+
+
+class Explanations(AnalysisCallback):
+    subfolder = EXPLANATIONS
+
+    def analyse(self, study: Study) -> tuple[Tables, pd.DataFrame, dict[str, float]]:
+        tables = study.explain(in_depth=False)
+        if "edge_weights" not in tables:
+            return tables, pd.DataFrame(), {}
+        rows = tables["edge_weights"].query("tag == 'all'").drop(columns="tag")
+        frequent = rows.nlargest(LOGGED_LABELS, "edges").itertuples()
+        return (
+            tables,
+            rows,
+            {f"explanations/{row.label or 'all'}": row.per_edge for row in frequent},
+        )
+
+
+def analysis_callbacks(
+    stores: dict[Split, GraphStore], folder: Path, settings: AnalysisSettings
+) -> list[Callback]:
+    kinds = () if settings.mode == "off" else (Probes, Explanations)
+    return [kind(stores, folder, settings) for kind in kinds]
