@@ -11,6 +11,8 @@ from hydra import compose, initialize_config_dir
 from dqg.cli.composing import CONF, resolve
 from dqg.cli.main import main
 from dqg.data.cache import GraphCache
+from dqg.data.readers import parse_example
+from dqg.data.rows import to_rows
 from dqg.data.sources import Files
 from dqg.graphs.dependency import DependencyGraphBuilder
 from dqg.inference.settings import Settings
@@ -127,3 +129,14 @@ def train_run(run_dqg, train_arguments, tmp_path_factory):
 def trained(train_run):
     """The folder of a joint run that has learnt a little."""
     return train_run("model=multihead", "heads=2", "trainer.max_epochs=6", "optimizer.lr=0.01")
+
+
+@pytest.fixture(scope="session")
+def build_rows():
+    """Arrow rows of (context, answer, question) triples."""
+
+    def build(*triples):
+        examples = [parse_example(*triple, id=str(n)) for n, triple in enumerate(triples)]
+        return to_rows(examples, DependencyGraphBuilder().build(examples))
+
+    return build

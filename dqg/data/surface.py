@@ -6,76 +6,119 @@ spelt as training questions usually spell them, and spaced by rule.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from dqg.data.vocabulary import Vocabulary
 from dqg.graphs.graph import SemanticGraph
 
-_JOINS_LEFT = re.compile(r"[.,;:?!%)\]}”’/–-]+|['’](s|re|ve|d|ll|m)?|n['’]t")
+_JOINS_LEFT = re.compile(r"[.,;:?!%)\]}”’/–-]+|['’](s|re|ve|d|ll|m)?|n['’]t", re.IGNORECASE)
 _JOINS_RIGHT = re.compile(r"[(\[{“‘$£€#/–-]")
 _FUNCTION_TAGS = {"DT", "IN", "CC", "TO", "PRP", "PRP$", "WP", "WDT", "WRB"}
+
+
+class _Word(NamedTuple):
+    text: str
+    spaced: bool | None  # a space precedes it in the source; None if it doesn't continue a copy
 
 
 def write_question(
     ids: Sequence[int], source_ids: Sequence[int], graph: SemanticGraph, vocabulary: Vocabulary
 ) -> list[str]:
     """Each word with any space before it. Both sequences hold extended ids; `ids` has no END."""
-    origins = _align(ids, source_ids)
-    pieces, previous, quoted = [], "", False
-    for index, origin in enumerate(origins):
-        continues = origin is not None and index > 0 and origins[index - 1] == origin - 1
-        continued = origin is not None and origins[index + 1 : index + 2] == [origin + 1]
-        generated = ids[index] < vocabulary.target_size
-        if origin is not None and not (
-            generated and _misleads(graph, origin, continues, continued)
-        ):
-            word = graph.tokens[origin]
-        else:
-            word = vocabulary.spellings[ids[index]]
-
-        if word == '"':
-            space, quoted = not (quoted or _JOINS_RIGHT.fullmatch(previous)), not quoted
-        elif previous == '"' and quoted:
-            space = False
-        elif continues and origin is not None and previous != '"':
-            space = graph.spaces[origin - 1]
-        else:
-            space = not (_JOINS_LEFT.fullmatch(word) or _JOINS_RIGHT.fullmatch(previous))
-        pieces.append(" " * space + word)
-        previous = word
-    first = pieces[0].lstrip()
-    return [first[0].upper() + first[1:] if first.islower() else first, *pieces[1:]]
+    words = _spell(ids, source_ids, graph, vocabulary)
+    texts = [word.text for word in words]
+    opening, closing = _quotes(texts)
+    pieces = []
+    for at, (text, spaced) in enumerate(words):
+        previous = texts[at - 1] if at else "."
+        if spaced is None and (previous in (".", "?") or at - 1 in opening):
+            text = _capitalised(text)
+        if at == 0 or at in closing or at - 1 in opening:
+            spaced = False
+        elif at in opening:
+            spaced = not _JOINS_RIGHT.fullmatch(previous)
+        elif spaced is None or at - 1 in closing:
+            spaced = not (_JOINS_LEFT.fullmatch(text) or _JOINS_RIGHT.fullmatch(previous))
+        pieces.append(" " * spaced + text)
+    return pieces
 
 
-def _align(ids: Sequence[int], source_ids: Sequence[int]) -> list[int | None]:
-    """Each word's position in the source, taking the longest matching stretch each time."""
+def _spell(
+    ids: Sequence[int], source_ids: Sequence[int], graph: SemanticGraph, vocabulary: Vocabulary
+) -> list[_Word]:
+    known = [vocabulary.words[id] if id < vocabulary.target_size else "" for id in ids]
+    names = {
+        at for at, pair in enumerate(pairwise(known)) if " ".join(pair) in vocabulary.name_pairs
+    }
+    words: list[_Word] = []
+    for stretch in _stretches(ids, source_ids, graph):
+        for origin in stretch or [None]:
+            at = len(words)
+            if origin is not None and (not known[at] or _keeps_case(graph, origin, stretch)):
+                text = graph.tokens[origin]
+            else:
+                text = vocabulary.spellings[ids[at]]
+            if len(stretch) < 2 and names & {at - 1, at}:
+                text = _capitalised(text)
+            spaced = graph.spaces[origin - 1] if origin and origin - 1 in stretch else None
+            words.append(_Word(text, spaced))
+    return words
+
+
+def _quotes(words: list[str]) -> tuple[set[int], set[int]]:
+    """Where straight quotes open and close. A single one with no partner is an apostrophe."""
+    double, single = ([at for at, word in enumerate(words) if word == mark] for mark in "\"'")
+    return {*double[::2], *single[:-1:2]}, {*double[1::2], *single[1::2]}
+
+
+def _stretches(
+    ids: Sequence[int], source_ids: Sequence[int], graph: SemanticGraph
+) -> Iterator[range]:
+    """Cut the question into the longest runs of source positions; an empty one is a new word."""
     occurrences = defaultdict(list)
     for position, word in enumerate(source_ids):
         occurrences[word].append(position)
 
-    def stretch(start: int) -> range:
-        pairs = zip(ids[len(origins) :], source_ids[start : start + len(ids)], strict=False)
+    def run_from(start: int) -> range:
+        pairs = zip(ids[done:], source_ids[start : start + len(ids)], strict=False)
         matches = [*(ours == theirs for ours, theirs in pairs), False]
         return range(start, start + matches.index(False))
 
-    origins: list[int | None] = []
-    while len(origins) < len(ids):
-        longest = max(map(stretch, occurrences[ids[len(origins)]]), key=len, default=range(0))
-        origins.extend(longest or [None])
-    return origins
+    def merit(run: range) -> tuple[int, bool]:
+        return len(run), not _starts_sentence(graph, run.start)
+
+    done = 0
+    while done < len(ids):
+        best = max(map(run_from, occurrences[ids[done]]), key=merit, default=range(0))
+        yield best
+        done += len(best) or 1
 
 
-def _misleads(graph: SemanticGraph, position: int, continues: bool, continued: bool) -> bool:
-    """Whether this source word's capital comes from a place that the question doesn't share."""
+def _keeps_case(graph: SemanticGraph, position: int, stretch: range) -> bool:
+    """False for a capital that belongs to a sentence's start, or to a name left behind."""
 
-    def in_name(neighbour: int) -> bool:
-        return 0 <= neighbour < len(graph.tokens) and graph.tokens[neighbour][0].isupper()
+    def capital(at: int) -> bool:
+        return 0 <= at < len(graph.tokens) and graph.tokens[at][0].isupper()
 
-    if graph.tokens[position].islower():
-        return False
-    if position == 0 or graph.sentences[position - 1] != graph.sentences[position]:
+    if not graph.tokens[position].istitle():
+        return True
+    if position - 1 in stretch and graph.tokens[position - 1] in ('"', "“"):
+        return True
+    function_word = graph.tags[position] in _FUNCTION_TAGS
+    if _starts_sentence(graph, position):
         named = graph.tags[position].startswith("NNP") or graph.entities[position] != "O"
-        return not (named and (continued or graph.tags[position] not in _FUNCTION_TAGS))
-    alone = not (continues or continued)
-    part_of_name = in_name(position - 1) or in_name(position + 1)
-    return alone and (part_of_name or graph.tags[position] in _FUNCTION_TAGS)
+        return named and (position + 1 in stretch or not function_word)
+    name = [at for at in (position - 1, position + 1) if capital(at)]
+    if name:
+        return any(at in stretch for at in name)
+    return len(stretch) > 1 or not function_word
+
+
+def _starts_sentence(graph: SemanticGraph, position: int) -> bool:
+    return position == 0 or graph.sentences[position - 1] != graph.sentences[position]
+
+
+def _capitalised(word: str) -> str:
+    return word[0].upper() + word[1:] if word.islower() else word

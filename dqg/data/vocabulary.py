@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -18,9 +19,12 @@ PAD, UNKNOWN, START, END = range(len(SPECIALS))
 class Names(list[str]):
     """A list of strings that finds their positions. Unlisted strings map to UNKNOWN."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str] = ()) -> None:
         super().__init__(names)
         self._positions = {name: position for position, name in enumerate(self)}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._positions
 
     def ids(self, strings: pa.Array) -> np.ndarray:
         encoded = strings.dictionary_encode()
@@ -35,6 +39,7 @@ class Vocabulary:
     tags: Names
     entities: Names
     edge_labels: Names
+    name_pairs: Names = field(default_factory=Names)  # usually capitalised, as "united states" is
 
     @property
     def target_size(self) -> int:
@@ -46,23 +51,22 @@ class Vocabulary:
     ) -> "Vocabulary":
         source: Counter[str] = Counter()
         target: Counter[str] = Counter()
-        written: Counter[str] = Counter()
         tags, entities, edge_labels = set(), set(), set()
         for rows in train:
             source.update(_counts(rows["tokens"]))
             target.update(_counts(rows["question_tokens"]))
-            written.update(pc.list_slice(rows["question_tokens"], 1).flatten().to_pylist())
             tags.update(rows["tags"].flatten().unique().to_pylist())
             tags.update(rows["nodes"].flatten().field("pos").unique().to_pylist())
             entities.update(rows["entities"].flatten().unique().to_pylist())
             edge_labels.update(rows["edges"].flatten().field("label").unique().to_pylist())
         generated = [*SPECIALS, *_frequent(target, target_min_count)][:max_words]
         words = list(dict.fromkeys([*generated, *_frequent(source, source_min_count)]))
-        usual = {spelling.lower(): spelling for spelling in reversed(_frequent(written, 1))}
+        usual, name_pairs = _spellings(train, set(generated))
         return cls(
             Names(words[:max_words]),
             Names(usual.get(word, word) for word in generated),
             *(Names([*SPECIALS[:2], *sorted(names)]) for names in (tags, entities, edge_labels)),
+            Names(name_pairs),
         )
 
     def to_dict(self) -> dict[str, list[str]]:
@@ -85,6 +89,27 @@ def _counts(word_lists: pa.Array) -> dict[str, int]:
     return dict(
         zip(*counts.select(["word", "row_count_distinct"]).to_pydict().values(), strict=True)
     )
+
+
+def _spellings(train: GraphStore, words: set[str]) -> tuple[dict[str, str], list[str]]:
+    """How questions write each word outside names, and the pairs of words that they capitalise."""
+    anywhere: Counter[str] = Counter()
+    outside_names: Counter[str] = Counter()
+    as_name: Counter[str] = Counter()  # the lead of a pair's capitalised uses over its others
+    for rows in train:
+        for question in rows["question_tokens"].to_pylist():
+            # A sentence's first word has a capital whatever it is.
+            later = [word for before, word in pairwise(question) if before not in (".", "?")]
+            capital = [False, *(word[0].isupper() for word in later), False]
+            anywhere.update(later)
+            outside_names.update(
+                word for at, word in enumerate(later) if not (capital[at] or capital[at + 2])
+            )
+            for at, pair in enumerate(pairwise(map(str.lower, later)), start=1):
+                if words.issuperset(pair):
+                    as_name[" ".join(pair)] += 1 if capital[at] and capital[at + 1] else -1
+    preferred_last = reversed(_frequent(outside_names, 1) + _frequent(anywhere, 1))
+    return {spelling.lower(): spelling for spelling in preferred_last}, _frequent(as_name, 2)
 
 
 def _frequent(counts: Counter[str], minimum: int) -> list[str]:
