@@ -20,7 +20,7 @@ init_from: null  # a run or checkpoint to start from
 test: true  # false leaves the test split unread
 seed: 0
 batch_size: 32
-patience: 3  # epochs without a better valid score before training stops
+patience: 2  # epochs without a better valid score before training stops
 vectors: null  # a GloVe or word2vec text file, or a spaCy pipeline
 
 vocabulary:
@@ -41,7 +41,6 @@ loss:
 
 optimizer:
   lr: 1.0e-3
-  weight_decay: 0.0
   plateau_decay: 0.75  # the factor on lr after each epoch without a better valid score
   average_decay: 0.998  # of the moving average of the weights that is scored and kept; 0 for none
 

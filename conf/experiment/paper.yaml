@@ -18,6 +18,6 @@ backbone:
   readout_dropout: 0.5
 nodes: {size: 256, feature_size: 32, pooling_size: 64, dropout: 0.5, attention_dropout: 0.1}
 loss: {coverage: 0.4, selection: 1.0}
-optimizer: {lr: 2.5e-4, weight_decay: 0.0, plateau_decay: 0.75, average_decay: 0.0}
+optimizer: {lr: 2.5e-4, plateau_decay: 0.75, average_decay: 0.0}
 search: {beams: 5, max_length: 50, length_penalty: 1.0, block_ngrams: 0}
 trainer: {gradient_clip_val: 5.0}

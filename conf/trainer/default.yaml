@@ -2,5 +2,5 @@
 accelerator: auto
 devices: 1
 precision: auto  # bf16-mixed on hardware that has bf16, otherwise 32-true
-max_epochs: 15
+max_epochs: 10
 gradient_clip_val: 5.0

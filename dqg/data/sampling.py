@@ -1,22 +1,25 @@
 """Which examples share a batch. Like lengths go together, so that little work goes on padding."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from dqg.data.store import GraphStore
 
-BATCHES_PER_BUCKET = 8
-BUCKETS_PER_POOL = 8
+BATCHES_PER_POOL = 144  # Examples are sorted within pools, so batches differ between epochs.
 WORDS_PER_EXAMPLE = 256  # Beyond this on average, a batch for scoring takes fewer examples.
 
 
 class TrainingBatches:
     """Each example once per epoch, in an order that only the seed and the epoch decide."""
 
-    def __init__(self, store: GraphStore, batch_size: int, seed: int) -> None:
+    def __init__(
+        self, store: GraphStore, batch_size: int, seed: int, by_question: bool = True
+    ) -> None:
         self.source_lengths = store.lengths("tokens")
         self.question_lengths = store.lengths("question_tokens")
+        self.by_question = by_question
         self.batch_size, self.seed, self.epoch = batch_size, seed, 0
 
     def set_epoch(self, epoch: int) -> None:
@@ -28,9 +31,10 @@ class TrainingBatches:
     def __iter__(self) -> Iterator[np.ndarray]:
         generator = np.random.default_rng([self.seed, self.epoch])
         order = generator.permutation(len(self.source_lengths))
-        bucket = BATCHES_PER_BUCKET * self.batch_size
-        order = _sort_within(order, self.source_lengths, BUCKETS_PER_POOL * bucket)
-        order = _sort_within(order, self.question_lengths, bucket)
+        pool = min(BATCHES_PER_POOL, len(self))
+        order = _sort_within(order, self.source_lengths, pool * self.batch_size)
+        if self.by_question:
+            order = _sort_within(order, self.question_lengths, math.isqrt(pool) * self.batch_size)
         for start in generator.permutation(len(self)) * self.batch_size:
             yield order[start : start + self.batch_size]
 

@@ -106,14 +106,17 @@ class Model:
             raise DqgError("this model was trained with task=selection, so it writes no questions")
         if n_best < 1:
             raise DqgError(f"n_best must be at least 1, not {n_best}")
-        search = self.settings.search
-        search = search.model_copy(update={"beams": max(search.beams, n_best)})
         found: dict[int, list[Question]] = {}
         for batch in self.batches(examples):
-            hypotheses = self.network.generate(batch, search)
-            questions = as_questions(hypotheses, batch, self.vocabulary, n_best)
-            found.update(zip(batch.positions, questions, strict=True))
+            found.update(zip(batch.positions, self.write(batch, n_best), strict=True))
         return [found[position] for position in range(len(examples))]
+
+    @torch.inference_mode()
+    def write(self, batch: Batch, n_best: int = 1) -> list[list[Question]]:
+        """Always in fp32, so that the batch and the machine's kind don't change a question."""
+        search = self.settings.search
+        search = search.model_copy(update={"beams": max(search.beams, n_best)})
+        return as_questions(self.network.generate(batch, search), batch, self.vocabulary, n_best)
 
     def explain(
         self,

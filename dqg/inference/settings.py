@@ -59,7 +59,6 @@ class LossSettings(Section):
 
 class OptimizerSettings(Section):
     lr: PositiveFloat
-    weight_decay: NonNegativeFloat
     plateau_decay: float = Field(gt=0, le=1)
     average_decay: Probability
 

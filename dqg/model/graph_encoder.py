@@ -12,6 +12,7 @@ from dqg.graphs.graph import NODE_TYPES
 from dqg.model.attention import Attention, Neighbours
 from dqg.model.dropout import Dropout
 from dqg.model.intervention import Intervention
+from dqg.model.linear import Linear
 
 
 class GraphEncoding(NamedTuple):
@@ -32,8 +33,8 @@ class GraphLayer(nn.Module):
     def __init__(self, attention: Callable[[], Attention], size: int, dropout: float) -> None:
         super().__init__()
         self.incoming, self.outgoing = attention(), attention()
-        self.gates = nn.Linear(3 * size, 2 * size)
-        self.candidate = nn.Linear(3 * size, size)
+        self.gates = Linear(3 * size, 2 * size)
+        self.candidate = Linear(3 * size, size)
         self.dropout = Dropout(dropout)
 
     def forward(
@@ -47,7 +48,7 @@ class GraphLayer(nn.Module):
         gates = self.gates(torch.cat([read_in, read_out, states], dim=1)).sigmoid()
         reset, update = self.dropout(gates).chunk(2, dim=1)
         candidate = self.candidate(torch.cat([read_in, read_out, reset * states], dim=1)).tanh()
-        return states + update * (candidate - states), torch.stack([attention_in, attention_out])
+        return states.lerp(candidate, update), torch.stack([attention_in, attention_out])
 
 
 class GraphEncoder(nn.Module):
@@ -56,9 +57,9 @@ class GraphEncoder(nn.Module):
         self.embeddings = nn.ModuleList(
             nn.Embedding(values, feature_size) for values in (len(NODE_TYPES), 2, tags)
         )
-        self.project = nn.Linear(size + len(self.embeddings) * feature_size, size)
+        self.project = Linear(size + len(self.embeddings) * feature_size, size)
         self.layers = nn.ModuleList(layers)
-        self.output_gate = nn.Linear(2 * size, size)
+        self.output_gate = Linear(2 * size, size)
 
     def forward(
         self,
@@ -71,7 +72,8 @@ class GraphEncoder(nn.Module):
         skips what can no longer reach the innermost ring, and only that ring's states return."""
         intervention = intervention or Intervention()
         rings = rings or [Ring(len(nodes), graphs.num_edges)] * (len(self.layers) + 1)
-        states = self.project(torch.cat([nodes, self._features(graphs, intervention)], dim=1))
+        features = self._features(graphs, intervention).to(nodes.dtype)
+        states = self.project(torch.cat([nodes, features], dim=1))
         attention = []
         for depth, layer in enumerate(self.layers):
             ring, inner = rings[-depth - 1], rings[-depth - 2]
@@ -80,7 +82,7 @@ class GraphEncoder(nn.Module):
             attention.append(layer_attention)
         nodes = nodes[: len(states)]
         gate = self.output_gate(torch.cat([states, nodes], dim=1)).sigmoid()
-        return GraphEncoding(nodes + gate * (states - nodes), attention)
+        return GraphEncoding(nodes.lerp(states, gate), attention)
 
     def _features(self, graphs: Graphs, intervention: Intervention) -> Tensor:
         ids = graphs.features if intervention.features is None else intervention.features

@@ -6,6 +6,7 @@ from torch_geometric.utils import scatter, softmax
 
 from dqg.data.graph_batch import Graphs
 from dqg.model.backbone import Document
+from dqg.model.linear import Linear
 
 
 class NodePooling(nn.Module):
@@ -13,17 +14,19 @@ class NodePooling(nn.Module):
 
     def __init__(self, word_size: int, attention_size: int, node_size: int) -> None:
         super().__init__()
-        self.key = nn.Linear(word_size, attention_size)
-        self.query = nn.Linear(word_size, attention_size, bias=False)
-        self.score = nn.Linear(attention_size, 1, bias=False)
-        self.project = nn.Linear(word_size, node_size)
+        self.key = Linear(word_size, attention_size)
+        self.query = Linear(word_size, attention_size, bias=False)
+        self.score = Linear(attention_size, 1, bias=False)
+        self.project = Linear(word_size, node_size)
 
     def forward(self, document: Document, graphs: Graphs) -> Tensor:
         words = document.words.flatten(0, 1).index_select(0, _slots(graphs, document.words.size(1)))
         queries = self.query(document.summary).index_select(0, graphs.batch[graphs.member_node])
         scores = self.score(torch.tanh(self.key(words) + queries))
         shares = softmax(scores.float(), graphs.member_node, num_nodes=graphs.num_nodes)
-        pooled = scatter(shares * words, graphs.member_node, dim_size=graphs.num_nodes)
+        pooled = scatter(
+            shares.to(words.dtype) * words, graphs.member_node, dim_size=graphs.num_nodes
+        )
         return self.project(pooled).tanh()
 
 

@@ -8,6 +8,8 @@ from torch import Tensor
 
 from dqg.data.vocabulary import END, PAD, START, UNKNOWN
 
+BLOCK = 64
+
 
 class SearchSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -29,7 +31,7 @@ class Stepper(Protocol):
     """A decoder in the middle of writing K hypotheses for each of B examples."""
 
     def step(self, previous: Tensor) -> Tensor:
-        """From the last tokens [B, K], log probabilities [B, K, V], which search may overwrite."""
+        """From the last tokens [B, K], probabilities [B, K, V], which search may overwrite."""
 
     def follow(self, parents: Tensor) -> None:
         """Continue from these hypotheses [B, K] of each example."""
@@ -56,8 +58,8 @@ def beam_search(
         steps = stepper.step(history[..., -1])
         _forbid(steps, history[..., 1:], settings)
         # At most one candidate per parent ends, so twice the beam leaves a full beam alive.
-        top_steps, top_tokens = steps.topk(min(2 * beams, steps.size(2)))
-        candidates = (totals.unsqueeze(2) + top_steps).flatten(1)
+        top_steps, top_tokens = _top(steps, min(2 * beams, steps.size(2)))
+        candidates = (totals.unsqueeze(2) + top_steps.log()).flatten(1)
         totals, chosen = candidates.topk(min(2 * beams, candidates.size(1)))
         parents, tokens = chosen // top_steps.size(2), top_tokens.flatten(1).gather(1, chosen)
         history = torch.cat([_pick(history, parents), tokens.unsqueeze(2)], dim=2)
@@ -84,16 +86,30 @@ def beam_search(
 
 def _forbid(steps: Tensor, written: Tensor, settings: SearchSettings) -> None:
     """Rule tokens out without renormalising, so that scores stay the model's probabilities."""
-    steps[..., [PAD, UNKNOWN, START]] = -torch.inf
+    steps[..., [PAD, UNKNOWN, START]] = 0
     length, n = written.size(2), settings.block_ngrams
     if length == 0:
-        steps[..., END] = -torch.inf
+        steps[..., END] = 0
     if length == settings.max_length:
-        steps[..., END + 1 :] = -torch.inf
+        steps[..., END + 1 :] = 0
+        steps[..., END].clamp_(min=torch.finfo(steps.dtype).tiny)  # It must be able to end.
     if 0 < n <= length:
         ngrams = written.unfold(2, n, 1)  # [B, K, length - n + 1, n]
         repeats = (ngrams[..., :-1] == written[..., None, length - n + 1 :]).all(dim=3)
-        steps.scatter_(2, ngrams[..., -1].where(repeats, PAD), -torch.inf)
+        steps.scatter_(2, ngrams[..., -1].where(repeats, PAD), 0)
+
+
+def _top(steps: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """`steps.topk(k)`, several times faster: the top k lie in the k blocks with the top maxima."""
+    blocks, device = steps.size(2) // BLOCK, steps.device
+    if blocks < 2 * k:
+        return steps.topk(k)
+    best = steps.unfold(2, BLOCK, BLOCK).amax(3).topk(k).indices
+    tokens = (best.unsqueeze(3) * BLOCK + torch.arange(BLOCK, device=device)).flatten(2)
+    rest = torch.arange(blocks * BLOCK, steps.size(2), device=device).expand(*steps.shape[:2], -1)
+    tokens = torch.cat([tokens, rest], dim=2)
+    top, places = steps.gather(2, tokens).topk(k)
+    return top, tokens.gather(2, places)
 
 
 def _pick(sequences: Tensor, chosen: Tensor) -> Tensor:

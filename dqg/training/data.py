@@ -48,7 +48,12 @@ class GraphData(LightningDataModule):
         self.settings, self.collate, self.stores = model.settings, model.collate, stores
 
     def train_dataloader(self) -> DataLoader[Batch]:
-        order = TrainingBatches(self.stores["train"], self.settings.batch_size, self.settings.seed)
+        order = TrainingBatches(
+            self.stores["train"],
+            self.settings.batch_size,
+            self.settings.seed,
+            self.settings.generates,
+        )
         return self._loader("train", order)
 
     def val_dataloader(self) -> DataLoader[Batch]:

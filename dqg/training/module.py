@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor
-from torch.nn.utils import clip_grad_norm_, clip_grad_value_
 
 from dqg.data.batch import Batch
 from dqg.errors import DqgError
@@ -15,6 +14,7 @@ from dqg.inference import checkpoint
 from dqg.inference.model import Model
 from dqg.metrics.questions import score_questions
 from dqg.model.questions import as_questions
+from dqg.training.optimizer import Adam, clip_gradients
 from dqg.training.tally import Tally
 
 log = logging.getLogger(__name__)
@@ -86,12 +86,8 @@ class QuestionModule(LightningModule):
 
     def configure_optimizers(self) -> Any:
         settings = self.settings.optimizer
-        optimizer = torch.optim.AdamW(
-            self.parameters(),
-            lr=settings.lr,
-            weight_decay=settings.weight_decay,
-            fused=self.trainer.precision != "16-mixed",  # It would unscale after the clipping.
-        )
+        fused = self.trainer.precision != "16-mixed"  # Fused, it would unscale after the clipping.
+        optimizer = Adam(self.parameters(), lr=settings.lr, fused=fused)
         if settings.plateau_decay == 1:
             return optimizer
         plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(
@@ -108,10 +104,9 @@ class QuestionModule(LightningModule):
     def configure_gradient_clipping(
         self, optimizer: Any, gradient_clip_val: Any = None, gradient_clip_algorithm: Any = None
     ) -> None:
-        # Lightning refuses to clip for a fused optimiser, even in bf16, where nothing is scaled.
+        # Lightning's own takes neither sparse gradients nor, in mixed precision, a fused optimiser.
         if gradient_clip_val:
-            clip = clip_grad_value_ if gradient_clip_algorithm == "value" else clip_grad_norm_
-            clip(self.parameters(), gradient_clip_val)
+            clip_gradients(self.parameters(), gradient_clip_val, gradient_clip_algorithm == "value")
 
     def on_save_checkpoint(self, stored: dict[str, Any]) -> None:
         stored["dqg"] = checkpoint.header(self.settings, self.bundle.vocabulary)

@@ -9,8 +9,10 @@ from torch.testing import assert_close
 
 from dqg.data.readers import parse_example
 from dqg.data.vocabulary import END, START, UNKNOWN
+from dqg.model.gru.bidirectional import BidirectionalGRU
 from dqg.model.gru.decoder import DecoderStepper
 from dqg.model.gru.shared_factor import SharedFactor
+from dqg.model.gru.vocabulary_loss import log_softmax_at
 
 CONTEXT = ["Zorbia is a film by Ada Quill.", "Ada Quill was born in Fenwick, as was Zorbia."]
 QUESTION = "Where was the xylophonist of Zorbia is a film born?"
@@ -25,17 +27,37 @@ def example_batch(model):
     return next(model.batches(examples))
 
 
-def test_encoder_is_a_bidirectional_gru(make_model):
-    model = make_model("backbone.word_features=[]")
-    encoder, source = model.network.backbone.encoder, example_batch(model).source
-    reference = nn.GRU(24, 16, bidirectional=True)
-    leftward = {f"{name}_reverse": w for name, w in encoder.leftward.state_dict().items()}
-    reference.load_state_dict(encoder.rightward.state_dict() | leftward)
-    document = encoder(source)
-    for index, mask in enumerate(source.mask):
-        states, final = reference(encoder.embedding(source.words[index, mask]))
-        assert_close(document.words[index, mask], states)
-        assert_close(document.summary[index], final.flatten())
+@pytest.mark.parametrize("way", ["packed", "padded"])
+def test_encoder_and_its_gradients_are_a_bidirectional_grus(way):
+    torch.manual_seed(0)
+    ours, reference = BidirectionalGRU(5, 8), nn.GRU(5, 4, bidirectional=True)
+    ours.packed = getattr(ours, way)
+    leftward = {f"{name}_reverse": w for name, w in ours.leftward.state_dict().items()}
+    reference.load_state_dict(ours.rightward.state_dict() | leftward)
+    inputs, lengths = torch.randn(4, 7, 5, requires_grad=True), torch.tensor([3, 6, 1, 6])
+
+    states, summary = ours(inputs, lengths)
+    actual = torch.cat([states[torch.arange(7) < lengths[:, None]], summary])
+    alone = [reference(words[:length]) for words, length in zip(inputs, lengths, strict=True)]
+    expected = torch.cat([*(each for each, _ in alone), *(final.view(1, -1) for _, final in alone)])
+    assert_close(actual, expected)
+    slope = torch.randn_like(actual)
+    assert_close(
+        torch.autograd.grad(actual, [inputs, *ours.parameters()], slope),
+        torch.autograd.grad(expected, [inputs, *reference.parameters()], slope),
+    )
+
+
+def test_chunked_vocabulary_loss_and_its_gradients_are_log_softmaxs(monkeypatch):
+    monkeypatch.setattr("dqg.model.gru.vocabulary_loss.LOGITS_PER_CHUNK", 40)
+    torch.manual_seed(0)
+    given = [(2 * torch.randn(shape)).requires_grad_() for shape in ((9, 6), (10, 6), (10,))]
+    logits = nn.functional.linear(*given)
+    words = torch.where(torch.arange(9) % 2 == 0, logits.argmax(1), 3)
+    actual, expected = log_softmax_at(*given, words), logits.log_softmax(1)[range(9), words]
+    assert_close(actual, expected)
+    slope = torch.randn(9)
+    assert_close(*(torch.autograd.grad(side, given, slope) for side in (actual, expected)))
 
 
 @pytest.mark.parametrize("overrides", BACKBONES, ids=str)
@@ -46,11 +68,11 @@ def test_distribution_sums_to_one_and_matches_training(make_model, overrides):
     assert UNKNOWN in gold and gold.max() >= model.vocabulary.target_size
 
     output = model.network(batch)
-    stepper = DecoderStepper(backbone.decoder, output.memory, backbone.encoder.embedding.weight)
+    stepper = DecoderStepper(backbone.decoder, output.memory, backbone.encoder.embedding)
     previous = torch.full((2, 1), START)
     for step, words in enumerate(batch.question.T):
         with torch.no_grad():
-            distribution = stepper.step(previous)[:, 0]
+            distribution = stepper.step(previous)[:, 0].log()
         assert_close(distribution.exp().sum(1), torch.ones(2))
         assert_close(distribution[0, words[0]], output.likelihood.log_probability[0, step])
         previous = words.unsqueeze(1)
@@ -75,7 +97,7 @@ def test_decoder_and_its_gradients_match_a_plain_loop(make_model):
             *(input_weight, loop.from_hidden.weight, loop.from_word.bias, loop.from_hidden.bias),
         )[0]
         coverage = torch.stack(attentions).mean(0) if attentions else torch.zeros(len(memory))
-        energy = loop.key(memory) + loop.query(hidden) + loop.hints(coverage[:, None])
+        energy = loop.key(memory) + loop.query(hidden) + loop.coverage * coverage[:, None]
         attention = loop.score(energy.tanh())[:, 0].softmax(0)
         context = attention @ memory
         inputs = torch.cat([embedded, hidden, context])

@@ -43,7 +43,7 @@ def test_contract(make_model, stores, tmp_path, name, variant):
     starved = [n for n, w in model.network.named_parameters() if w.grad is None or not w.grad.any()]
     assert not starved
 
-    optimizer = torch.optim.Adam(model.network.parameters(), lr=0.01, fused=True)
+    optimizer = torch.optim.Adam(model.network.parameters(), lr=0.01, betas=(0.9, 0.9), fused=True)
     for _ in range(300):
         optimizer.zero_grad()
         terms = loss_terms(model.network(batch), batch)

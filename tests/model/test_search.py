@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from dqg.data.vocabulary import END, PAD, START
-from dqg.model.search import SearchSettings, beam_search
+from dqg.model.search import SearchSettings, _top, beam_search
 
 WORDS = [END + 1, END + 2, END + 3]
 SIZE = WORDS[-1] + 1
@@ -21,7 +21,7 @@ class Trigrams:
     def step(self, previous):
         scores = self.tables[torch.arange(len(previous))[:, None], self.before, previous]
         self.before = previous
-        return scores
+        return scores.exp()
 
     def follow(self, parents):
         self.before = self.before.gather(1, parents)
@@ -82,3 +82,10 @@ def test_examples_that_finish_at_different_steps_do_not_disturb_each_other():
     tables = random_tables(12, seed=5)
     settings = {"beams": 3, "max_length": 9, "length_penalty": 1, "block_ngrams": 3}
     assert search(tables, **settings) == [search(table[None], **settings)[0] for table in tables]
+
+
+def test_the_blockwise_top_is_the_top():
+    steps = torch.rand(3, 2, 2003, generator=torch.Generator().manual_seed(0))
+    steps[0, 0, -3:] += 1  # after the last whole block
+    steps[1, 0, 70:80] += 1  # all in one block
+    torch.testing.assert_close(_top(steps, 10), tuple(steps.topk(10)))

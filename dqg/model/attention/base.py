@@ -44,7 +44,7 @@ class Attention(MessagePassing):
         return read, attention
 
     def message(self, sent_j: Tensor, share: Tensor) -> Tensor:
-        return sent_j * share.unsqueeze(-1)
+        return sent_j * share.to(sent_j.dtype).unsqueeze(-1)
 
 
 def weighted_softmax(scores: Tensor, neighbours: Neighbours) -> Tensor:

@@ -3,15 +3,16 @@
 out_i = sum_j w_ij W h_j / sum_j w_ij
 """
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from dqg.model.attention.base import Attention, Neighbours
+from dqg.model.linear import Linear
 
 
 class MeanAttention(Attention):
     def __init__(self, size: int, edge_labels: int, dropout: float) -> None:
         super().__init__(size, edge_labels, dropout=0.0)  # There is no attention to drop.
-        self.matrix = nn.Linear(size, size, bias=False)
+        self.matrix = Linear(size, size, bias=False)
 
     def forward(self, states: Tensor, neighbours: Neighbours) -> tuple[Tensor, Tensor]:
         equal_scores = states.new_zeros(len(neighbours.weight), 1)

@@ -6,18 +6,19 @@ out_i = F [sum_j a_1ij m_1j; ...; sum_j a_Kij m_Kj] + b
 
 import torch
 from pydantic import PositiveInt
-from torch import Tensor, nn
+from torch import Tensor
 
 from dqg.model.attention.base import Attention, Neighbours, pair_scores
+from dqg.model.linear import Linear
 
 
 class MultiHeadAttention(Attention):
     def __init__(self, size: int, edge_labels: int, dropout: float, heads: PositiveInt) -> None:
         super().__init__(size, edge_labels, dropout)
         self.heads: int = heads
-        self.matrices = nn.Linear(size, heads * size, bias=False)
-        self.scorers = nn.Linear(2 * size, heads, bias=False)
-        self.combine = nn.Linear(heads * size, size)
+        self.matrices = Linear(size, heads * size, bias=False)
+        self.scorers = Linear(2 * size, heads, bias=False)
+        self.combine = Linear(heads * size, size)
 
     def forward(self, states: Tensor, neighbours: Neighbours) -> tuple[Tensor, Tensor]:
         messages = self.matrices(states).unflatten(1, (self.heads, self.size))

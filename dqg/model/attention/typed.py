@@ -5,27 +5,33 @@ out_i = sum_j a_ij m_j
 """
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from dqg.graphs.graph import NODE_TYPES
 from dqg.model.attention.base import Attention, Neighbours, pair_scores
+from dqg.model.linear import Linear
 
 
 class TypedAttention(Attention):
     def __init__(self, size: int, edge_labels: int, dropout: float) -> None:
         super().__init__(size, edge_labels, dropout)
-        self.matrices = nn.Linear(size, len(NODE_TYPES) * size, bias=False)
-        self.scorer = nn.Linear(2 * size, 1)
+        self.matrices = Linear(size, len(NODE_TYPES) * size, bias=False)
+        self.scorer = Linear(2 * size, 1)
 
     def forward(self, states: Tensor, neighbours: Neighbours) -> tuple[Tensor, Tensor]:
         by_type = self.matrices(states).unflatten(1, (len(NODE_TYPES), self.size))
-        shares = neighbours.relation_mask
-        if shares is None:
-            shares = torch.eye(len(NODE_TYPES), dtype=by_type.dtype, device=states.device)
-        messages = (by_type * shares[neighbours.node_type].unsqueeze(-1)).sum(1)
+        if neighbours.relation_mask is None:
+            own = (
+                torch.arange(len(states), device=states.device) * len(NODE_TYPES)
+                + neighbours.node_type
+            )
+            messages = by_type.flatten(0, 1).index_select(0, own)
+        else:
+            messages = (by_type * neighbours.relation_mask[neighbours.node_type, :, None]).sum(1)
 
-        for_receiver, for_message = self.scorer.weight.T.chunk(2)
-        receiving = states @ for_receiver + self.scorer.bias
-        scores = pair_scores(receiving, messages @ for_message, neighbours)
+        for_receiver, for_message = self.scorer.weight[0].chunk(2)
+        receiving = (states * for_receiver.to(states.dtype)).sum(1, keepdim=True) + self.scorer.bias
+        sending = (messages * for_message.to(messages.dtype)).sum(1, keepdim=True)
+        scores = pair_scores(receiving, sending, neighbours)
         read, attention = self.attend(messages.unsqueeze(1), scores, neighbours)
         return read.squeeze(1), attention

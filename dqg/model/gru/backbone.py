@@ -12,7 +12,8 @@ from dqg.data.vectors import load_vectors
 from dqg.data.vocabulary import Vocabulary
 from dqg.model.backbone import Backbone, Document, Likelihood, Memory, Probability
 from dqg.model.gru.decoder import Decoder, DecoderStepper
-from dqg.model.gru.encoder import EMBEDDING_DEVIATION, Encoder
+from dqg.model.gru.embedding import DEVIATION
+from dqg.model.gru.encoder import Encoder
 from dqg.model.search import Hypotheses, SearchSettings, beam_search
 
 Even = Annotated[int, Field(gt=0, multiple_of=2)]
@@ -63,10 +64,11 @@ class GRUBackbone(Backbone):
         return self.encoder(source)
 
     def likelihood(self, memory: Memory, question: Tensor) -> Likelihood:
-        return self.decoder(memory, question, self.encoder.embedding.weight)
+        return self.decoder(memory, question, self.encoder.embedding)
 
+    @torch.no_grad()
     def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:
-        stepper = DecoderStepper(self.decoder, memory, self.encoder.embedding.weight)
+        stepper = DecoderStepper(self.decoder, memory, self.encoder.embedding)
         return beam_search(stepper, len(memory.source.words), settings, memory.source.words.device)
 
     @torch.no_grad()
@@ -74,7 +76,7 @@ class GRUBackbone(Backbone):
         table = self.encoder.embedding.weight
         found = load_vectors(source, self.words, table.size(1))
         vectors = torch.from_numpy(np.stack(list(found.values())))
-        table[list(found)] = vectors * (EMBEDDING_DEVIATION / vectors.square().mean().sqrt())
+        table[list(found)] = vectors * (DEVIATION / vectors.square().mean().sqrt())
         if hasattr(self, "decoder") and self.decoder.embedding:
             self.decoder.embedding.weight.copy_(table[: self.decoder.target_size])
         return len(found) / len(self.words)

@@ -2,16 +2,17 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, pad
+from torch.nn.functional import pad
 
 from dqg.data.text_batch import Source
 from dqg.data.vocabulary import PAD, START, UNKNOWN
 from dqg.model.backbone import Likelihood, Memory
 from dqg.model.dropout import Dropout
-from dqg.model.gru.encoder import EMBEDDING_DEVIATION
-from dqg.model.gru.readout import Readout, distribution, log_probability
+from dqg.model.gru.embedding import WordEmbedding
+from dqg.model.gru.readout import Readout
 from dqg.model.gru.recurrence import Attended, Recurrence, State, Weights
 from dqg.model.gru.shared_factor import SharedFactor
+from dqg.model.linear import Linear
 
 COPY_CUES = 3
 
@@ -34,11 +35,9 @@ class Decoder(nn.Module):
     ) -> None:
         super().__init__()
         self.target_size, self.cues = target_size, COPY_CUES if copy_cues else 0
-        self.embedding = None if tied else nn.Embedding(target_size, embedding_size)
-        if self.embedding:
-            nn.init.normal_(self.embedding.weight, std=EMBEDDING_DEVIATION)
+        self.embedding = None if tied else WordEmbedding(target_size, embedding_size)
         self.dropout = Dropout(dropout)
-        self.first_state = nn.Linear(word_size + embedding_size, size)
+        self.first_state = Linear(word_size + embedding_size, size)
         memory_size = word_size + node_size
         self.recurrence = Recurrence(embedding_size, memory_size, size, attention_size, self.cues)
         self.readout = Readout(
@@ -49,7 +48,7 @@ class Decoder(nn.Module):
             readout_dropout,
         )
 
-    def forward(self, memory: Memory, question: Tensor, table: Tensor) -> Likelihood:
+    def forward(self, memory: Memory, question: Tensor, table: WordEmbedding) -> Likelihood:
         source, present = memory.source, question != PAD
         previous = pad(question[:, :-1], (1, 0), value=START)
         words = self.dropout(self.embed(previous, source, table))
@@ -70,27 +69,33 @@ class Decoder(nn.Module):
         earlier = pad(summed[:, :-1], (0, 0, 1, 0)) / steps
         coverage = torch.minimum(attention, earlier).sum(2) * present
 
-        inputs = torch.cat([words.to(hidden.dtype), hidden, context], dim=2)[present]
-        logits, gate = self.readout.logits(inputs, table[: self.target_size])
-        copyable = (attention * matches).sum(2)[present]
-        scores = log_probability(logits, gate, copyable, question[present])
-        return Likelihood(torch.zeros_like(coverage).masked_scatter(present, scores), coverage)
+        # A CPU skips the padding. A GPU would have to stop and say where it is.
+        slots = torch.arange(question.numel(), device=question.device)
+        slots = slots[present.flatten()] if question.is_cpu else slots
+        inputs = torch.cat([words.to(hidden.dtype), hidden, context], dim=2)
+        inputs, copyable, gold = (
+            part.flatten(0, 1).index_select(0, slots)
+            for part in (inputs, (attention * matches).sum(2), question)
+        )
+        scores = self.readout.log_probability(inputs, table.weight, copyable, gold)
+        padded = scores.new_zeros(question.numel()).index_copy(0, slots, scores).view_as(question)
+        return Likelihood(padded * present, coverage)
 
     def start(self, memory: Memory) -> tuple[State, Attended, Weights]:
         document = memory.document
         hidden = self.first_state(torch.cat([document.summary, document.answer], dim=1)).tanh()
         fused = document.words
         if memory.nodes is not None:
-            fused = torch.cat([fused, memory.nodes], dim=2)
+            fused = torch.cat([fused, memory.nodes.to(fused.dtype)], dim=2)
         state = self.recurrence.start(hidden, fused.size(1))
         return state, *self.recurrence.prepare(fused, memory.source.mask)
 
-    def embed(self, extended: Tensor, source: Source, table: Tensor) -> Tensor:
+    def embed(self, extended: Tensor, source: Source, table: WordEmbedding) -> Tensor:
         copied = extended >= self.target_size
         if self.embedding:
             return self.embedding(extended.masked_fill(copied, UNKNOWN))
         as_read = source.words.gather(1, (extended - self.target_size).clamp(min=0))
-        return embedding(as_read.where(copied, extended), table)
+        return table(as_read.where(copied, extended))
 
     def copy_cues(self, matches: Tensor, dtype: torch.dtype) -> Tensor:
         """Where copying would go on, before each of T words and after the last: [B, T + 1, S, c].
@@ -98,17 +103,20 @@ class Decoder(nn.Module):
         `matches` [B, T, S] says where each written word occurs in the source. A source word is
         cued if it follows the last word, if it follows the last two, and if it has been written.
         """
+        if not self.cues:
+            return matches.new_zeros(
+                len(matches), matches.size(1) + 1, matches.size(2), 0, dtype=dtype
+            )
         last = pad(matches, (0, 0, 1, 0))
         follows = pad(last[..., :-1], (1, 0))
         follows_two = follows & pad(follows[:, :-1, :-1], (1, 0, 1, 0))
-        cues = torch.stack([follows, follows_two, last.cumsum(1) > 0], dim=3)
-        return cues[..., : self.cues].to(dtype)
+        return torch.stack([follows, follows_two, last.cummax(1).values], dim=3).to(dtype)
 
 
 class DecoderStepper:
     """The decoder as beam search drives it."""
 
-    def __init__(self, decoder: Decoder, memory: Memory, table: Tensor) -> None:
+    def __init__(self, decoder: Decoder, memory: Memory, table: WordEmbedding) -> None:
         self.decoder, self.source, self.table = decoder, memory.source, table
         self.state, self.attended, self.weights = decoder.start(memory)
         self.written = memory.source.words.new_zeros(len(memory.source.words), 1, 0)
@@ -129,8 +137,9 @@ class DecoderStepper:
             self.weights,
         )
         inputs = torch.cat([words.to(state.hidden.dtype), state.hidden, state.context], dim=2)
-        logits, gate = decoder.readout.logits(inputs, self.table[: decoder.target_size])
-        return distribution(logits, gate, state.attention, source.extended).log_()
+        return decoder.readout.distribution(
+            inputs, self.table.weight, state.attention, source.extended
+        )
 
     def follow(self, parents: Tensor) -> None:
         examples = torch.arange(len(parents), device=parents.device).unsqueeze(1)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from dqg.model.gru.shared_factor import SharedFactor
+from dqg.model.linear import Linear
 
 
 class State(NamedTuple):
@@ -36,13 +37,13 @@ class Recurrence(nn.Module):
     ) -> None:
         super().__init__()
         # The three parts of a GRU cell's input, apart so that the word's stays out of the loop.
-        self.from_word = nn.Linear(embedding_size, 3 * size)
-        self.from_context = nn.Linear(memory_size, 3 * size, bias=False)
-        self.from_hidden = nn.Linear(size, 3 * size)
-        self.key = nn.Linear(memory_size, attention_size)
-        self.query = nn.Linear(size, attention_size, bias=False)
-        self.hints = nn.Linear(1 + cues, attention_size, bias=False)  # coverage, then the cues
-        self.score = nn.Linear(attention_size, 1, bias=False)
+        self.from_word = Linear(embedding_size, 3 * size)
+        self.from_context = Linear(memory_size, 3 * size, bias=False)
+        self.from_hidden = Linear(size, 3 * size)
+        self.key = Linear(memory_size, attention_size)
+        self.query = Linear(size, attention_size + cues, bias=False)  # and how much each cue counts
+        self.coverage = nn.Parameter(torch.empty(attention_size).uniform_(-1, 1))
+        self.score = Linear(attention_size, 1, bias=False)
 
     def prepare(self, memory: Tensor, mask: Tensor) -> tuple[Attended, Weights]:
         keys = self.key(memory).unsqueeze(1)
@@ -70,8 +71,11 @@ class Recurrence(nn.Module):
         candidate = torch.addcmul(input_candidate, reset, recurrent_candidate).tanh()
         hidden = candidate.lerp(state.hidden, update)
 
-        coverage = state.attended / max(step, 1)
-        hints = self.hints(torch.cat([coverage.unsqueeze(3).to(cues.dtype), cues], dim=3))
-        scores = self.score((on.keys + self.query(hidden).unsqueeze(2) + hints).tanh()).squeeze(3)
+        query, trust = self.query(hidden).unsqueeze(2).split([on.keys.size(3), cues.size(3)], dim=3)
+        coverage = (state.attended / max(step, 1)).to(query.dtype).unsqueeze(3)
+        energy = torch.addcmul(on.keys + query, coverage, self.coverage.to(query.dtype)).tanh()
+        scores = self.score(energy).squeeze(3).float()
+        if cues.size(3):
+            scores = scores + (trust * cues).sum(3)
         attention = (scores + on.padding).softmax(dim=2)
         return State(hidden, on.values(attention), attention, state.attended + attention)

@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from dqg.model.linear import linear
+
 _Steps = dict[int, tuple[Tensor, Tensor]]  # each step's input and output gradient
 
 
@@ -24,9 +26,13 @@ class SharedFactor:
     def __call__(self, inputs: Tensor) -> Tensor:
         inputs = inputs.to(self.factor.dtype)
         if not self.deferred:
-            return inputs @ self.factor
+            return _product(inputs, self.factor)
         self.calls += 1
         return _Multiply.apply(inputs, self.factor.detach(), self.anchor, self.steps, self.calls)
+
+
+def _product(inputs: Tensor, factor: Tensor) -> Tensor:
+    return inputs @ factor if factor.dim() == 3 else linear(inputs, factor.T)
 
 
 class _Multiply(torch.autograd.Function):
@@ -36,13 +42,13 @@ class _Multiply(torch.autograd.Function):
     ) -> Tensor:
         ctx.save_for_backward(inputs, factor)
         ctx.steps, ctx.step = steps, step
-        return inputs @ factor
+        return _product(inputs, factor)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         inputs, factor = ctx.saved_tensors
         ctx.steps[ctx.step] = inputs.detach(), gradient  # Detached, or the graph would leak.
-        return gradient @ factor.mT, None, None, None, None
+        return _product(gradient, factor.mT), None, None, None, None
 
 
 class _Collect(torch.autograd.Function):
@@ -60,4 +66,4 @@ class _Collect(torch.autograd.Function):
         if ctx.batched:
             return inputs.mT @ gradients, None
         # Transposed twice, to match the layout of the nn.Linear weight that it flows into.
-        return (gradients.flatten(0, 1).T @ inputs.flatten(0, 1)).T, None
+        return _product(gradients.flatten(0, 1).T, inputs.flatten(0, 1)).T, None

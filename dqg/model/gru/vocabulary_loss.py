@@ -1,0 +1,47 @@
+"""The log softmax of one word per row, with a single buffer the size of the logits."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from dqg.model.linear import linear, product_type
+
+TINY = 1e-30  # keeps the logarithm of a vanishing probability, and its gradient, finite
+LOGITS_PER_CHUNK = 2**25
+
+
+def log_softmax_at(inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
+    """`log_softmax(linear(inputs, weight, bias))[row, words[row]]`, in at least fp32."""
+    dtype = product_type(inputs)
+    dtype = torch.float32 if dtype == torch.float16 else dtype  # Rare words underflow in fp16.
+    inputs, weight, bias = inputs.to(dtype), weight.to(dtype), bias.to(dtype)
+    rows = LOGITS_PER_CHUNK // len(weight)
+    with torch.autocast(inputs.device.type, enabled=False):
+        chunks = zip(inputs.split(rows), words.split(rows), strict=True)
+        return torch.cat([_LogSoftmaxAt.apply(x, weight, bias, chosen) for x, chosen in chunks])
+
+
+class _LogSoftmaxAt(torch.autograd.Function):
+    """The logits turn into the softmax in place, and that into minus their own gradient."""
+
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
+        buffer, words = linear(inputs, weight, bias), words.unsqueeze(1)
+        chosen = torch.softmax(buffer, dim=1, out=buffer).gather(1, words)
+        # Near 1, bf16 is too coarse for 1 - p; the sum of the other words is not.
+        others = buffer.scatter_(1, words, 0).sum(1, keepdim=True)
+        ctx.save_for_backward(inputs, weight, buffer.scatter_(1, words, -others))
+        chosen, others = (
+            p.squeeze(1).to(torch.promote_types(p.dtype, torch.float32)) for p in (chosen, others)
+        )
+        return torch.where(chosen > 0.5, (-others).log1p(), chosen.clamp(min=TINY).log())
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        inputs, weight, buffer = ctx.saved_tensors
+        scale = -gradient.to(buffer.dtype).unsqueeze(1)
+        for_inputs = linear(buffer, weight.T) * scale
+        if not any(ctx.needs_input_grad[1:]):
+            return for_inputs, None, None, None
+        return for_inputs, buffer.T @ (inputs * scale), (scale.T @ buffer)[0], None
