@@ -14,7 +14,7 @@ setup: $(READY) ## Make .venv, with dqg, transformers, the test tools and the En
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[transformers,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[transformers,launchers,dashboard,dev]'
 	sh scripts/install-parser.sh $(BIN)/python
 	touch $@
 
