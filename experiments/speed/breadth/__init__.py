@@ -1,0 +1,1 @@
+"""Every command and Python call, on small and large inputs that nothing was tuned to."""

@@ -1,0 +1,49 @@
+"""All probes, beside a full forward pass for each. Neither side's time includes the tables."""
+
+import torch
+
+from dqg.analysis.node_probes import node_probes
+from dqg.analysis.probing import BATCH_SIZE, Probing
+from dqg.analysis.subject import fixed_subset
+from experiments.speed.clock import best_seconds
+from experiments.speed.results import Row, at_least
+from experiments.speed.workload import Workload
+
+EXAMPLES = 64
+TARGET = 5
+
+
+def time_probes(work: Workload) -> Row:
+    model, rows = work.model(), fixed_subset(work.store, EXAMPLES)
+    subject, settings = model.subject(), model.settings.analysis
+    passes = [
+        (batch, change)
+        for batch in subject.batches(rows, BATCH_SIZE)
+        for _, _, change in node_probes(subject, batch, settings.seed)
+    ]
+    probings = [Probing(subject, rows[:2], settings)]  # to warm up
+
+    def probe() -> None:
+        probings.append(Probing(subject, rows, settings))
+
+    @torch.no_grad()
+    def run_node_probes_in_full() -> None:
+        for batch, change in passes:
+            subject.network(batch, change)
+
+    ours, sampled = best_seconds(probe, run_node_probes_in_full, repeats=work.repeats)
+    # A full pass costs the same whatever the probe, so the node probes stand for all.
+    of_nodes, labels = len(probings[-1].nodes), len(probings[-1].edges.edges)
+    probes = 1 + of_nodes + labels * (1 + settings.control_draws)
+    theirs = sampled * probes / of_nodes
+    return at_least(
+        TARGET,
+        "probes",
+        theirs / ours,
+        "times the rate of full passes",
+        examples_per_second=len(rows) / ours,
+        peer_examples_per_second=len(rows) / theirs,
+        examples=len(rows),
+        probes=probes,
+        peer_probes_timed=of_nodes,
+    )

@@ -1,0 +1,82 @@
+"""The work that is timed: SG-DQG's examples, and a model of the paper's size."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from hydra import compose, initialize_config_dir
+
+from dqg.cli import composing
+from dqg.data.sources.files import SAMPLE_FOLDER
+from dqg.data.store import GraphStore
+from dqg.data.vocabulary import Names, Vocabulary
+from dqg.inference.assembly import assemble
+from dqg.inference.model import Model
+from dqg.inference.settings import Settings
+from dqg.training import trainer
+from dqg.training.data import open_splits
+
+SOURCE_WORDS, TARGET_WORDS = 50_000, 36_000  # what the whole of HotpotQA would give
+
+
+@dataclass(frozen=True)
+class Workload:
+    data: Path | None  # None for the bundled sample
+    scratch: Path
+    device: str = "cpu"
+    examples: int = 300
+    repeats: int = 3
+
+    @property
+    def graph_file(self) -> Path:
+        """The examples that SG-DQG reads too."""
+        return self.data / "formats/sg-dqg/valid.tag.json" if self.data else self.text_file
+
+    @property
+    def text_file(self) -> Path:
+        return (self.data / "hotpot-mini" if self.data else SAMPLE_FOLDER) / "train.jsonl"
+
+    @cached_property
+    def store(self) -> GraphStore:
+        settings = compose_settings(*files(train=self.graph_file, valid=self.graph_file))
+        whole = open_splits(settings, "train")["train"]
+        path = self.scratch / "examples.arrow"
+        GraphStore.write(path, [whole.take(np.arange(min(self.examples, len(whole))))])
+        return GraphStore(path)
+
+    def model(self, *overrides: str) -> Model:
+        """Untrained, as no timed work depends on the weights."""
+        settings = compose_settings(
+            "experiment=paper", f"trainer.accelerator={self.device}", *overrides
+        )
+        vocabulary = padded(Vocabulary.count(self.store, **settings.vocabulary.model_dump()))
+        torch.manual_seed(0)
+        network = assemble(settings, vocabulary).eval()
+        return Model(settings, vocabulary, network).to(self.device)
+
+
+def compose_settings(*overrides: str) -> Settings:
+    """The settings that `dqg train` would run with on this machine."""
+    with initialize_config_dir(str(composing.CONF), version_base="1.3"):
+        settings = Settings.check(composing.resolve(compose("config", list(overrides))))
+    return settings.model_copy(update={"trainer": trainer.resolve(settings.trainer)})
+
+
+def files(**paths: Path) -> list[str]:
+    """The overrides that read each split from a file."""
+    return ["data=files", *(f"data.{split}='{path}'" for split, path in paths.items())]
+
+
+def padded(vocabulary: Vocabulary) -> Vocabulary:
+    """Filled to the paper's sizes with words that no text has."""
+    generated = _filled(vocabulary.words[: vocabulary.target_size], TARGET_WORDS)
+    words = _filled([*generated, *vocabulary.words[vocabulary.target_size :]], SOURCE_WORDS)
+    return replace(vocabulary, words=words, spellings=_filled(vocabulary.spellings, TARGET_WORDS))
+
+
+def _filled(words: Iterable[str], size: int) -> Names:
+    real = list(words)
+    return Names([*real, *(f"filler{number}" for number in range(len(real), size))])
