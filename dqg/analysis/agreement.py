@@ -4,26 +4,26 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
-import pyarrow as pa
 from scipy.stats import rankdata
 
 from dqg.analysis.explaining import Explained, View
-from dqg.analysis.outcomes import ALL, Judge
-from dqg.analysis.probing import Probing
-from dqg.analysis.results import estimate, full_precision
-from dqg.analysis.summaries import Row, per_example
+from dqg.analysis.outcomes import ALL, Judge, Outcome
+from dqg.analysis.probing import BATCH_SIZE, Probing
+from dqg.analysis.results import Row, estimate, full_precision
+from dqg.analysis.summaries import per_example
 
 MIN_LINKS = 10  # A label with fewer in the explained examples has too noisy a rank.
 MIN_LABELS = 3
 
 
-def with_probes(explained: Explained, probing: Probing, metrics: list[str]) -> Iterator[Row]:
+def with_probes(view: View, explained: Explained, probing: Probing) -> Iterator[Row]:
     """Spearman's correlation, over edge labels, of the probes' harm and the explainers' weight.
 
     The explained examples lead the probed ones, so one resampling serves both sides.
     """
     counts, examples = probing.judge.counts, explained.targets["example"].max() + 1
-    names = probing.subject.collate.vocabulary.edge_labels
+    names = probing.subject.label_names
+    metrics = ["log_likelihood"] if view.name == "question" else ["f1", "average_precision"]
     links = {
         label: n for label, n in probing.edges.links.items() if n[:examples].sum() >= MIN_LINKS
     }
@@ -55,27 +55,27 @@ def spearman(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (x * y).sum(0) / np.where(scale > 0, scale, np.nan)
 
 
-def with_stand_in(real: View, stand_in: View, rows: pa.RecordBatch, judge: Judge) -> Iterator[Row]:
+def with_stand_in(real: View, stand_in: View, judge: Judge) -> Iterator[Row]:
     """Both models' scores on the gold labels, and Cohen's kappa between their selections."""
-    selected = []
-    for view in (real, stand_in):
-        outcome, logits = judge.blank(generate=False), np.zeros(len(judge.example))
-        with full_precision(view.subject.device):
-            for batch in view.subject.batches(rows, 64):
-                logits[judge.nodes_of(batch)] = (
-                    view.scene(batch).logits.diff().squeeze(1).cpu().numpy()
-                )
-        outcome.logits, outcome.log_likelihood = logits, None
-        selected.append(logits > 0)
-        for (_, metric), values in judge.score(outcome).items():
-            yield {"of": view.name, "metric": metric, "examples": len(rows)} | estimate(
-                "value", values
-            )
 
-    cells = np.zeros((4, len(rows)))
-    np.add.at(cells, (2 * selected[0] + selected[1], judge.example), 1)
-    kappa = cohens_kappa((cells @ judge.counts).reshape(2, 2, -1))
-    yield {"of": "both", "metric": "kappa", "examples": len(rows)} | estimate("value", kappa)
+    def row(of: str, metric: str, values: np.ndarray) -> Row:
+        return {"of": of, "metric": metric, "examples": len(judge.rows)} | estimate("value", values)
+
+    logits = [_selection_logits(view, judge) for view in (real, stand_in)]
+    for view, own in zip((real, stand_in), logits, strict=True):
+        for (_, metric), values in judge.score(Outcome(own)).items():
+            yield row(view.name, metric, values)
+    cells = np.zeros((4, len(judge.rows)))
+    np.add.at(cells, (2 * (logits[0] > 0) + (logits[1] > 0), judge.example), 1)
+    yield row("both", "kappa", cohens_kappa((cells @ judge.counts).reshape(2, 2, -1)))
+
+
+def _selection_logits(view: View, judge: Judge) -> np.ndarray:
+    logits = np.zeros(len(judge.example))
+    with full_precision(view.subject.device):
+        for batch in view.subject.batches(judge.rows, BATCH_SIZE):
+            logits[judge.nodes_of(batch)] = view.scene(batch).logits.diff().squeeze(1).cpu().numpy()
+    return logits
 
 
 def cohens_kappa(confusion: np.ndarray) -> np.ndarray:

@@ -4,19 +4,21 @@ The control removes, from each example, as many links at random as the probe doe
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from dqg.analysis.budget import EDGES_PER_EXAMPLE, within_budget
 from dqg.analysis.chance import rank_within, uniform
 from dqg.analysis.copies import copy_examples, copy_items
 from dqg.analysis.links import Links
 from dqg.analysis.outcomes import Judge, Outcome, observe
 from dqg.analysis.subject import Subject
 from dqg.data.batch import Batch
-from dqg.data.graph_batch import among, collate_graphs
+from dqg.data.graph_batch import EdgeSetting, Graphs, among, collate_graphs
 from dqg.model.intervention import Intervention
 from dqg.model.network import Reading
 
@@ -42,15 +44,10 @@ class EdgeProbes:
 
     def add(self, batch: Batch, reading: Reading) -> None:
         # Under `complement`, remove from the parsed graph, and weigh the full graph's edges.
-        graphs, collate = batch.graphs, self.subject.collate
-        if complement := collate.edges == "complement":
-            graphs, full = (
-                collate_graphs(batch.rows, collate.vocabulary, edges, collate.labels).to(
-                    self.subject.device
-                )
-                for edges in ("parsed", "full")
-            )
-            batch = replace(batch, graphs=full)
+        graphs = batch.graphs
+        if complement := self.subject.collate.edges == "complement":
+            graphs = self._with_edges(batch, "parsed")
+            batch = replace(batch, graphs=self._with_edges(batch, "full"))
         if not graphs.num_edges:
             return
         links = Links.of(graphs)
@@ -60,9 +57,8 @@ class EdgeProbes:
             for draw in range(self.draws)
         ]
         by_draw = torch.stack([*places, links.label])  # The row PROBE holds the labels.
-        size = max(1, min(COPIES_PER_PASS, 4 * len(batch)))  # Small batches have long passages.
 
-        for jobs in self._jobs(batch, links).split(size):
+        for jobs in _in_passes(self._jobs(batch, links), batch):
             examples, draws, values = jobs.T
             copies = copy_examples(batch, reading, examples)
             copy, edge = copy_items(graphs.batch[graphs.edge_index[0]], examples, len(batch))
@@ -84,25 +80,25 @@ class EdgeProbes:
             outcome.put(*where, self.changed[draw, label if draw == PROBE else count].pick(*where))
         return outcome
 
+    def _with_edges(self, batch: Batch, edges: EdgeSetting) -> Graphs:
+        collate = self.subject.collate
+        graphs = collate_graphs(batch.rows, collate.vocabulary, edges, collate.labels)
+        return graphs.to(self.subject.device)
+
     def _jobs(self, batch: Batch, links: Links) -> Tensor:
-        """Rows of (example, PROBE, label) and (example, draw, links to remove)."""
-        pairs = torch.stack([links.example, links.label], dim=1)
-        pairs, inverse, counts = pairs.unique(dim=0, return_inverse=True, return_counts=True)
-        edges = inverse.bincount(links.edges).long()
-        for (example, label), *sizes in zip(
-            pairs.tolist(), counts.tolist(), edges.tolist(), strict=True
-        ):
-            position = batch.positions[example]
-            self.links[label][position], self.edges[label][position] = sizes
-        example, label = pairs.T
-        jobs = [
-            torch.stack(
-                [example, torch.full_like(example, draw), label if draw == PROBE else counts], 1
-            )
-            for draw in range(PROBE, self.draws)
-        ]
-        jobs = torch.cat(jobs).unique(dim=0)
-        return jobs[batch.question.count_nonzero(dim=1)[jobs[:, 0]].argsort(stable=True)]
+        """Count each label's links; return rows of (example, PROBE, label) and of
+        (example, draw, links to remove), with questions of like length together."""
+        jobs, words = set(), batch.question.count_nonzero(dim=1).tolist()
+        each = zip(links.example.tolist(), links.label.tolist(), links.edges.tolist(), strict=True)
+        for example, label, edges in each:
+            self.links[label][batch.positions[example]] += 1
+            self.edges[label][batch.positions[example]] += edges
+            jobs.add((example, PROBE, label))
+        for example, _, label in list(jobs):
+            count = int(self.links[label][batch.positions[example]])
+            jobs.update((example, draw, count) for draw in range(self.draws))
+        ordered = sorted(jobs, key=lambda job: (words[job[0]], job))
+        return torch.tensor(ordered, device=self.subject.device)
 
     def _record(self, copies: Batch, keys: np.ndarray, seen: Outcome) -> None:
         nodes, copy = self.judge.nodes_of(copies), copies.graphs.batch.cpu().numpy()
@@ -110,3 +106,12 @@ class EdgeProbes:
             chosen = (keys == key).all(axis=1)
             values = seen.pick(chosen, chosen[copy])
             self.changed[key].put(copies.positions[chosen], nodes[chosen[copy]], values)
+
+
+def _in_passes(jobs: Tensor, batch: Batch) -> Iterator[Tensor]:
+    graphs = batch.graphs
+    edges = graphs.batch[graphs.edge_index[0]].bincount(minlength=len(batch))
+    # A small batch has long passages.
+    for group in jobs.split(min(COPIES_PER_PASS, 4 * len(batch))):
+        costs = edges[group[:, 0]].cpu().numpy()
+        yield from (group[run] for run in within_budget(costs, COPIES_PER_PASS * EDGES_PER_EXAMPLE))

@@ -1,7 +1,8 @@
 """Running explainers over examples, into tables with a row per target and per candidate link."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,18 +11,18 @@ import torch
 from torch import Tensor
 from torch_geometric.utils import scatter
 
-from dqg.analysis.explainers import Attribution, Explainer
+from dqg.analysis.explainers import Explainer
 from dqg.analysis.fidelity import measure_fidelity
 from dqg.analysis.links import Links
 from dqg.analysis.node_targets import NodeTargets, Scene, Selector
 from dqg.analysis.question_targets import QuestionTargets
 from dqg.analysis.results import full_precision
 from dqg.analysis.stand_in import StandIn
-from dqg.analysis.subject import Subject
+from dqg.analysis.subject import Subject, redraw
 from dqg.analysis.targets import Targets
 from dqg.data.batch import Batch
 from dqg.data.graph_batch import FEATURES, Graphs
-from dqg.data.vocabulary import PAD, Vocabulary
+from dqg.model.attention import MeanAttention
 from dqg.progress import track
 
 TARGET = ["example", "node"]  # `example` is a position in the rows that were explained
@@ -39,6 +40,20 @@ class View:
     @property
     def batch_size(self) -> int:
         return 256 if self.stand_in else 16
+
+    @property
+    def why_no_attention(self) -> str | None:
+        if self.stand_in:
+            return "the stand-in has no attention"
+        averages = isinstance(self.subject.network.attention, MeanAttention)
+        return "model=ggnn has no attention" if averages else None
+
+    def randomised(self, seed: int) -> "View":
+        if not self.stand_in:
+            return replace(self, subject=self.subject.randomised(seed))
+        stand_in = deepcopy(self.stand_in)
+        redraw([stand_in], seed)
+        return replace(self, stand_in=stand_in)
 
     def scene(self, batch: Batch) -> Scene:
         if self.stand_in:
@@ -92,13 +107,13 @@ def explain_targets(
 ) -> Explained:
     described = _describe(batch, targets)
     keys = described[TARGET]
-    every = link_table(targets.graphs, targets.links, subject.collate.vocabulary)
+    every = link_table(targets.graphs, targets.links, subject)
     sides = keys.iloc[_array(targets.owner)], every.iloc[_array(targets.link)]
     candidates = pd.concat([side.reset_index(drop=True) for side in sides], axis=1)
 
     links, features, curves = [], [], []
     for name, explainer in explainers.items():
-        found = explainer.explain(targets, seed) if len(candidates) else Attribution(targets.ones())
+        found = explainer.explain(targets, seed)
         strength = found.links if explainer.gives_masks else _relative(targets, found.links)
         links.append(
             candidates.assign(explainer=name, weight=_array(found.links), strength=_array(strength))
@@ -115,12 +130,11 @@ def explain_targets(
     return Explained(described, _joined(links), _joined(features), _joined(curves))
 
 
-def link_table(graphs: Graphs, links: Links, vocabulary: Vocabulary) -> pd.DataFrame:
+def link_table(graphs: Graphs, links: Links, subject: Subject) -> pd.DataFrame:
     """Each link's ends, as numbers within their example, and its label."""
     source, target = _array(links.ends - graphs.ptr[links.example])
-    names = np.array(vocabulary.edge_labels, dtype=object)
-    names[PAD] = ""
-    return pd.DataFrame({"source": source, "target": target, "label": names[_array(links.label)]})
+    label = subject.label_names[_array(links.label)]
+    return pd.DataFrame({"source": source, "target": target, "label": label})
 
 
 def _describe(batch: Batch, targets: Targets) -> pd.DataFrame:

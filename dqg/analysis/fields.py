@@ -25,21 +25,20 @@ class Reach:
     """Which nodes lie within `hops` of each node, and which edges are on a way there."""
 
     def __init__(self, graphs: Graphs, hops: int) -> None:
-        self.graphs, self.hops = graphs, hops
+        self.graphs = graphs
         ends, edges = graphs.edge_index.cpu().numpy(), np.arange(graphs.num_edges)
-        touches = csr_array(
+        self.touches = csr_array(
             (np.ones(ends.size, bool), (ends.flatten(), np.tile(edges, 2))),
             shape=(graphs.num_nodes, len(edges)),
         )
-        self.touches = touches
         self.within = [eye_array(graphs.num_nodes, dtype=bool, format="csr")]
-        step = touches @ touches.T + self.within[0]
+        step = self.touches @ self.touches.T + self.within[0]
         for _ in range(hops):
             self.within.append(self.within[-1] @ step)
 
     def sizes(self) -> np.ndarray:
-        """A bound on each field's number of edges."""
-        return self.within[-2].astype(int) @ self.touches.sum(axis=1)
+        """Each field's number of edges."""
+        return np.diff((self.within[-2] @ self.touches).indptr)
 
     def fields(self, targets: Tensor) -> Fields:
         within = [reached[targets.cpu().numpy()] for reached in self.within]

@@ -40,6 +40,6 @@ def node_probes(
 
 def caveat(subject: Subject, feature: str) -> str:
     repeats = REPEATED_BY[feature].intersection(subject.network.backbone.word_features)
-    return f"word features repeat it and hide its effect: {' '.join(sorted(repeats))}" * bool(
-        repeats
-    )
+    if not repeats:
+        return ""
+    return f"word features repeat it and hide its effect: {' '.join(sorted(repeats))}"

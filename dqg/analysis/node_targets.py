@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch_geometric.utils import scatter
 
+from dqg.analysis.budget import within_budget
 from dqg.analysis.fields import Fields, Reach
 from dqg.analysis.links import Links
 from dqg.analysis.targets import Targets, roll_out
@@ -20,7 +20,7 @@ from dqg.model.network import Network
 
 class NodeClassifier(ABC):
     hops: int
-    edges_per_pass: int  # Fields are explained in groups of about this many edges.
+    edges_per_pass: int  # Fields are explained in groups of at most this many edges.
 
     @abstractmethod
     def encode(
@@ -40,11 +40,8 @@ class Selector(NodeClassifier):
 
     def __init__(self, network: Network) -> None:
         assert network.graph_encoder and network.selector
-        self.hops, self.encoder, self.selector = (
-            network.hops,
-            network.graph_encoder,
-            network.selector,
-        )
+        self.encoder, self.selector = network.graph_encoder, network.selector
+        self.hops = network.hops
 
     def encode(
         self, inputs: Tensor, graphs: Graphs, change: Intervention, rings: list[Ring] | None = None
@@ -72,11 +69,9 @@ class Scene:
         if nodes is None:
             nodes = torch.arange(self.graphs.num_nodes, device=self.inputs.device)
         reach = Reach(self.graphs, self.classifier.hops)
-        group = (reach.sizes()[nodes.cpu().numpy()] + 1).cumsum() // (
-            2 * self.classifier.edges_per_pass
-        )
-        for chosen in nodes.split(np.unique(group, return_counts=True)[1].tolist()):
-            yield NodeTargets(self, chosen, reach.fields(chosen))
+        edges = reach.sizes()[nodes.cpu().numpy()]
+        for part in within_budget(edges + 1, self.classifier.edges_per_pass):
+            yield NodeTargets(self, nodes[part], reach.fields(nodes[part]))
 
     @cached_property
     def without_each(self) -> Tensor:
@@ -103,12 +98,9 @@ class NodeTargets(Targets):
 
     def log_probability(self, weights: Tensor, feature_masks: Tensor | None = None) -> Tensor:
         classifier, graphs = self.scene.classifier, self.fields.graphs
-        change = Intervention(
-            edge_weight=weights.index_select(0, self.candidate_of_edge),
-            feature_mask=None
-            if feature_masks is None
-            else feature_masks.index_select(0, graphs.batch),
-        )
+        by_edge = weights.index_select(0, self.candidate_of_edge)
+        by_node = None if feature_masks is None else feature_masks.index_select(0, graphs.batch)
+        change = Intervention(edge_weight=by_edge, feature_mask=by_node)
         states = classifier.encode(self.inputs, graphs, change, self.fields.rings).states
         return _log_probability(classifier.classify(states), self.predicted)
 

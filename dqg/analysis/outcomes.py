@@ -1,15 +1,16 @@
 """What a model makes of a set of examples under one intervention, and the scores of that."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import torch
 
+from dqg.analysis.results import Row, estimate, weightings
 from dqg.analysis.subject import Subject
 from dqg.data.batch import Batch
 from dqg.data.rows import lengths
-from dqg.metrics.bootstrap import resample_counts
 from dqg.metrics.overlap import bleu
 from dqg.metrics.questions import scoring_tokens
 from dqg.metrics.selection import selection_scores
@@ -18,7 +19,8 @@ from dqg.model.network import Reading
 from dqg.model.questions import as_questions
 
 ALL = "all"
-TAGS_APART = 10  # The rarer tags are scored together.
+
+Scores = dict[tuple[str, str], np.ndarray]  # [1 + resamples] values by tag and metric
 
 
 @dataclass
@@ -26,8 +28,8 @@ class Outcome:
     """A part is None where the model, or the request, doesn't include it."""
 
     logits: np.ndarray | None  # per node
-    log_likelihood: np.ndarray | None  # per example, of the gold question
-    questions: np.ndarray | None  # per example
+    log_likelihood: np.ndarray | None = None  # per example, of the gold question
+    questions: np.ndarray | None = None  # per example
 
     def copy(self) -> "Outcome":
         return Outcome(*(None if part is None else part.copy() for part in vars(self).values()))
@@ -47,9 +49,7 @@ def observe(
     subject: Subject, batch: Batch, reading: Reading, change: Intervention | None, generate: bool
 ) -> Outcome:
     output = subject.network(batch, change, reading)
-    outcome = Outcome(
-        None if output.selection is None else output.selection.cpu().numpy(), None, None
-    )
+    outcome = Outcome(None if output.selection is None else output.selection.cpu().numpy())
     if output.likelihood and output.memory:
         outcome.log_likelihood = output.likelihood.log_probability.sum(1).cpu().numpy()
         if generate:
@@ -70,15 +70,10 @@ class Judge:
         label = "relevant" if subject.collate.labels == "question" else "relevant_released"
         self.relevant = np.asarray(nodes.field(label))
         self.tokens = lengths(rows["question_tokens"]) + 1
-        counts = np.vstack([np.ones(len(rows)), resample_counts(len(rows), resamples, seed)])
-        self.counts = np.ascontiguousarray(counts.T, dtype=np.float32)  # [examples, 1 + resamples]
-
+        self.counts = weightings(len(rows), resamples, seed)
         tags = np.asarray(nodes.field("pos"))
-        names, frequency = np.unique(tags, return_counts=True)
-        common = names[np.argsort(-frequency, kind="stable")[:TAGS_APART]]
-        groups = {ALL: np.ones(len(tags), bool), **{tag: tags == tag for tag in common}}
-        groups["other"] = ~np.isin(tags, common)
-        self.groups = {name: chosen for name, chosen in groups.items() if chosen.any()}
+        self.groups = {ALL: np.arange(len(tags))}  # the nodes with each tag, commonest first
+        self.groups |= {tag: np.flatnonzero(tags == tag) for tag, _ in Counter(tags).most_common()}
 
     def blank(self, generate: bool) -> Outcome:
         generates = self.subject.network.generates
@@ -93,14 +88,15 @@ class Judge:
         example, first = batch.graphs.batch.cpu().numpy(), batch.graphs.ptr.cpu().numpy()
         return self.first_node[batch.positions][example] + np.arange(len(example)) - first[example]
 
-    def score(self, outcome: Outcome, by_tag: bool = False) -> dict[tuple[str, str], np.ndarray]:
-        """[1 + resamples] values for each tag and metric."""
-        scores = {}
+    def score(self, outcome: Outcome, by_tag: bool = False) -> Scores:
+        scores: Scores = {}
         if outcome.logits is not None:
             for tag in self.groups if by_tag else [ALL]:
-                nodes = (a[self.groups[tag]] for a in (outcome.logits, self.relevant, self.example))
-                for metric, values in selection_scores(*nodes, counts=self.counts).items():  # type: ignore[misc]
-                    scores[tag, metric] = values
+                nodes = self.groups[tag]
+                by_metric = selection_scores(
+                    outcome.logits[nodes], self.relevant[nodes], self.example[nodes], self.counts
+                )
+                scores |= {(tag, metric): values for metric, values in by_metric.items()}
         if outcome.log_likelihood is not None:
             per_token = (outcome.log_likelihood @ self.counts) / (self.tokens @ self.counts)
             scores[ALL, "log_likelihood"] = per_token
@@ -109,3 +105,13 @@ class Judge:
             measure = bleu(*([scoring_tokens(text) for text in side] for side in texts))["bleu4"]
             scores[ALL, "bleu4"] = measure.resampled(self.counts.T)
         return scores
+
+    def effect(self, metric: str, baseline: np.ndarray, values: np.ndarray) -> Row:
+        """The columns that all probe tables share."""
+        return {
+            "examples": len(self.rows),
+            "metric": metric,
+            "baseline": float(baseline[0]),
+            "value": float(values[0]),
+            **estimate("change", values - baseline),
+        }

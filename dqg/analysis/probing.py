@@ -2,22 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from dqg.analysis.edge_probes import PROBE, EdgeProbes
 from dqg.analysis.node_probes import caveat, node_probes
-from dqg.analysis.outcomes import ALL, Judge, Outcome, observe
-from dqg.analysis.results import Tables, estimate, full_precision
+from dqg.analysis.outcomes import ALL, Judge, Outcome, Scores, observe
+from dqg.analysis.results import Row, Tables, estimate, full_precision
 from dqg.analysis.settings import AnalysisSettings
 from dqg.analysis.subject import Subject
+from dqg.data.batch import Batch
 from dqg.progress import track
 
 BATCH_SIZE = 64
-
-Scores = dict[tuple[str, str], np.ndarray]
 
 
 class Probing:
@@ -31,27 +29,28 @@ class Probing:
         with_controls: bool = True,
     ) -> None:
         """Without controls, only the edge labels' own removals run."""
-        self.subject, self.judge = subject, Judge(subject, rows, settings.resamples, settings.seed)
+        self.subject, self.settings = subject, settings
+        self.judge = Judge(subject, rows, settings.resamples, settings.seed)
         self.baseline = self.judge.blank(settings.bleu)
         self.nodes = defaultdict[tuple[str, str], Outcome](lambda: self.judge.blank(settings.bleu))
         draws = settings.control_draws if with_controls else 0
         self.edges = EdgeProbes(subject, self.judge, draws, settings.seed, settings.bleu)
-        if self.why_no_nodes:
-            return
-        with full_precision(subject.device):
-            for batch in track(subject.batches(rows, BATCH_SIZE), "Probing", len(rows), size=len):
-                reading, where = (
-                    subject.network.read(batch),
-                    (batch.positions, self.judge.nodes_of(batch)),
-                )
-                self.baseline.put(*where, observe(subject, batch, reading, None, settings.bleu))
-                for feature, how, change in (
-                    node_probes(subject, batch, settings.seed) if with_controls else ()
-                ):
-                    seen = observe(subject, batch, reading, change, settings.bleu)
-                    self.nodes[feature, how].put(*where, seen)
-                if not self.why_no_edges:
-                    self.edges.add(batch, reading)
+        if not self.why_no_nodes:
+            with full_precision(subject.device):
+                batches = subject.batches(rows, BATCH_SIZE)
+                for batch in track(batches, "Probing", len(rows), size=len):
+                    self._add(batch, with_nodes=with_controls)
+
+    def _add(self, batch: Batch, with_nodes: bool) -> None:
+        subject, generate = self.subject, self.settings.bleu
+        reading, where = subject.network.read(batch), (batch.positions, self.judge.nodes_of(batch))
+        self.baseline.put(*where, observe(subject, batch, reading, None, generate))
+        if with_nodes:
+            for feature, how, change in node_probes(subject, batch, self.settings.seed):
+                seen = observe(subject, batch, reading, change, generate)
+                self.nodes[feature, how].put(*where, seen)
+        if not self.why_no_edges:
+            self.edges.add(batch, reading)
 
     @property
     def why_no_nodes(self) -> str | None:
@@ -66,6 +65,10 @@ class Probing:
     def tables(self, by_tag: bool = True) -> Tables:
         tables = Tables()
         reasons = {"node probes": self.why_no_nodes, "edge probes": self.why_no_edges}
+        if not (self.why_no_edges or self.edges.links):
+            reasons["edge probes"] = "the examples have no edges"
+        if self.settings.bleu and not self.subject.network.generates:
+            reasons["bleu4"] = "task=selection writes no questions"
         tables.skipped = {part: reason for part, reason in reasons.items() if reason}
         if not self.why_no_nodes:
             baseline = self.judge.score(self.baseline, by_tag)
@@ -78,39 +81,30 @@ class Probing:
     def without_label(self, label: int, draw: int = PROBE, by_tag: bool = False) -> Scores:
         return self.judge.score(self.edges.outcome(label, draw, self.baseline), by_tag)
 
-    def _node_rows(self, baseline: Scores) -> Iterator[dict[str, Any]]:
+    def _node_rows(self, baseline: Scores) -> Iterator[Row]:
         for (feature, how), outcome in self.nodes.items():
             for key, values in self.judge.score(outcome).items():
                 yield {
                     "feature": feature,
                     "probe": how,
-                    **effect(self.judge, key[1], baseline[key], values),
+                    **self.judge.effect(key[1], baseline[key], values),
                     "note": caveat(self.subject, feature),
                 }
 
-    def _edge_rows(self, baseline: Scores, by_tag: bool) -> Iterator[dict[str, Any]]:
-        edges = self.edges
+    def _edge_rows(self, baseline: Scores, by_tag: bool) -> Iterator[Row]:
+        edges, names = self.edges, self.subject.label_names
         for label in sorted(edges.edges, key=lambda label: (-edges.edges[label].sum(), label)):
             controls = [self.without_label(label, draw, by_tag) for draw in range(edges.draws)]
             for (tag, metric), values in self.without_label(label, PROBE, by_tag).items():
                 control = np.mean([scores[tag, metric] for scores in controls], axis=0)
                 yield {
-                    "label": self.subject.collate.vocabulary.edge_labels[label],
+                    "label": names[label],
                     "edges": int(edges.edges[label].sum()),
+                    "links": int(edges.links[label].sum()),
                     "tag": tag,
-                    "nodes": int(self.judge.groups[tag].sum()),
-                    **effect(self.judge, metric, baseline[tag, metric], values),
+                    "nodes": len(self.judge.groups[tag]),
+                    "relevant": int(self.judge.relevant[self.judge.groups[tag]].sum()),
+                    **self.judge.effect(metric, baseline[tag, metric], values),
                     **estimate("control", control - baseline[tag, metric]),
                     **estimate("beyond_control", values - control),
                 }
-
-
-def effect(judge: Judge, metric: str, baseline: np.ndarray, values: np.ndarray) -> dict[str, Any]:
-    """The columns that all probe tables share."""
-    return {
-        "examples": len(judge.rows),
-        "metric": metric,
-        "baseline": float(baseline[0]),
-        "value": float(values[0]),
-        **estimate("change", values - baseline),
-    }

@@ -17,19 +17,30 @@ class PyGModel(nn.Module):
     `edge_index` has one column per link, so a mask has one entry per link.
     """
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, both_ways: bool = False) -> None:
         super().__init__()
-        self.encoder, self.classify = _MaskedEncoder(scene), scene.classifier.classify
+        self.scene, self.encoder = scene, _MaskedEncoder(scene)
+        # torch-geometric works out how far a model sees by counting layers of this kind.
+        self.idle = nn.ModuleList(MessagePassing() for _ in range(scene.classifier.hops - 1))
         self.x = scene.inputs.new_ones(len(scene.inputs), len(FEATURES))
-        self.edge_index = scene.links.ends
+        ends = scene.links.ends
+        self.edge_index = torch.cat([ends, ends.flip(0)], dim=1) if both_ways else ends
         self.binary = scene.logits.size(1) == 2
         mode = "binary_classification" if self.binary else "multiclass_classification"
         self.model_config = {"mode": mode, "task_level": "node", "return_type": "raw"}
 
+    def both_ways(self) -> "PyGModel":
+        """With all links again, reversed; a link's weight is the mean of its two mask entries.
+
+        The model reads along and against its edges. PGExplainer and GraphMask need this to know:
+        they drop each edge that is not on a directed path to the target.
+        """
+        return PyGModel(self.scene, both_ways=True)
+
     def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
         if not torch.equal(edge_index, self.edge_index):
             raise DqgError("pass the adapter's own edge_index, and remove edges with an edge mask")
-        logits = self.classify(self.encoder(x, edge_index))
+        logits = self.scene.classifier.classify(self.encoder(x, edge_index))
         return logits[:, 1] - logits[:, 0] if self.binary else logits
 
 
@@ -45,6 +56,8 @@ class _MaskedEncoder(MessagePassing):
     def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
         scene = self.scene
         mask = self.propagate(edge_index, one=x.new_ones(len(x), 1)).squeeze(1)
+        if len(mask) > len(scene.links.label):
+            mask = mask.view(2, -1).mean(0)
         change = Intervention(feature_mask=x, edge_weight=mask[scene.links.of_edge])
         return scene.classifier.encode(scene.inputs, scene.graphs, change).states
 

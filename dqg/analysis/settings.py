@@ -1,8 +1,9 @@
 """The `analysis` settings and their defaults. docs/analysis.md explains each."""
 
-from typing import Literal
+from dataclasses import asdict
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
 
 from dqg.analysis.explainers import BUILT_IN, GNNExplainer
 
@@ -31,4 +32,10 @@ class AnalysisSettings(BaseModel):
     explainers: list[str] = Field(list(BUILT_IN), min_length=1)  # compared at the end
     questions: bool = True  # explain generated questions as well as nodes
     threshold: float = Field(0.5, gt=0, le=1)
-    gnnexplainer: GNNExplainer = GNNExplainer()
+    gnnexplainer: GNNExplainer = GNNExplainer()  # on the real model
+
+    @field_validator("gnnexplainer", mode="before")
+    @classmethod
+    def _change_only_what_is_given(cls, given: Any) -> Any:
+        defaults = asdict(cls.model_fields["gnnexplainer"].default)
+        return defaults | given if isinstance(given, dict) else given

@@ -1,10 +1,9 @@
 """The analysis of one model on one set of examples. Callbacks, commands and Python all call it."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 
-import pandas as pd
+import numpy as np
 import pyarrow as pa
 
 from dqg.analysis import agreement, summaries
@@ -13,109 +12,109 @@ from dqg.analysis.explaining import Explained, View, explain_examples
 from dqg.analysis.heads import study_heads
 from dqg.analysis.outcomes import Judge
 from dqg.analysis.probing import Probing
-from dqg.analysis.results import Tables, full_precision
+from dqg.analysis.results import Row, Tables, full_precision, weightings
 from dqg.analysis.settings import AnalysisSettings
-from dqg.analysis.stand_in import train_stand_in
+from dqg.analysis.stand_in import StandIn, train_stand_in
 from dqg.analysis.subject import Subject
 from dqg.data.graph_batch import collate_graphs
 from dqg.errors import DqgError
 from dqg.graphs.graph import NODE_TYPES
-from dqg.model.attention import MeanAttention
 
 STAND_IN_BATCH = 64
 
+Parts = Iterator[tuple[str, Iterable[Row]]]  # each table's name and one view's rows in it
 
-@dataclass
+
+@dataclass(repr=False)
 class Study:
     subject: Subject
     rows: pa.RecordBatch  # Each part takes as many from the front as its setting says.
     settings: AnalysisSettings
     training_rows: Callable[[], pa.RecordBatch] | None = None  # for the stand-in
     explained: dict[str, Explained] = field(default_factory=dict, init=False)  # by view
+    _probing: Probing | None = field(default=None, init=False)
 
-    def __post_init__(self) -> None:
-        self._probing: Probing | None = None
+    @property
+    def probed_rows(self) -> pa.RecordBatch:
+        return self.rows[: self.settings.probe_examples]
+
+    @property
+    def explained_rows(self) -> pa.RecordBatch:
+        return self.rows[: self.settings.explain_examples]
 
     def probe(self, in_depth: bool = True) -> Tables:
         """In depth adds the tables per tag and per head."""
-        self._probing = Probing(
-            self.subject, self.rows[: self.settings.probe_examples], self.settings
-        )
+        self._probing = Probing(self.subject, self.probed_rows, self.settings)
         tables = self._probing.tables(by_tag=in_depth)
+        if "edges" in tables:
+            tables.skipped |= self._unseen_labels(self.probed_rows)
         if in_depth:
-            heads = study_heads(
-                self.subject, self.rows[: self.settings.head_examples], self.settings
-            )
+            rows = self.rows[: self.settings.head_examples]
+            heads = study_heads(self.subject, rows, self.settings)
             tables.update(heads)
-            tables.skipped.update(heads.skipped)
+            tables.skipped |= heads.skipped
         return tables
 
     def explain(self, in_depth: bool = True) -> Tables:
-        """In depth adds the checks: fidelity, stability, randomised weights and agreement."""
-        tables, settings = Tables(), self.settings
-        if reason := self.subject.why_no_edges:
+        """In depth adds the stand-in, and the checks of whether the explanations are true."""
+        tables, settings, rows = Tables(), self.settings, self.explained_rows
+        for name in (settings.explainer, *settings.explainers):
+            find_explainer(name)  # A misspelt one should fail before the work.
+        if reason := self.subject.why_no_edges_in(rows):
             tables.skipped["explanations"] = reason
             return tables
-        rows = self.rows[: settings.explain_examples]
-        counts = Judge(self.subject, rows, settings.resamples, settings.seed).counts
-        views = self._views(tables.skipped, in_depth)
+
+        views = self._real_views()
+        if in_depth and (stand_in := self._stand_in(tables.skipped)):
+            views.append(View("stand_in", self.subject, stand_in))
+            judge = Judge(self.subject, self.probed_rows, settings.resamples, settings.seed)
+            tables.add("stand_in", agreement.with_stand_in(views[0], views[-1], judge))
         for view in views:
-            explainers = {}
-            for name in settings.explainers:
-                try:
-                    explainers[name] = explainer_for(view, name, settings)
-                except Unsuited as reason:
-                    tables.skipped[f"{name} on the {view.name}"] = str(reason)
-            if not explainers:
-                continue
-            found = explain_examples(view, rows, explainers, settings.seed, fidelity=in_depth)
-            if found.links.empty:
-                tables.skipped[view.name] = "the examples have no edges"
-                continue
-            self.explained[view.name] = found
-            parts = dict[str, Iterable[summaries.Row]](edge_weights=summaries.edge_weights(found))
-            if view.name != "question":
-                parts["subgraphs"] = summaries.subgraph_shapes(found, settings.threshold)
-            if len(found.features):
-                parts["feature_masks"] = summaries.feature_masks(found)
-            if in_depth:
-                parts["fidelity"] = summaries.fidelity_curves(found, counts)
-                parts |= self._checks(view, explainers, found, tables.skipped, view is views[0])
-            for name, lines in parts.items():
-                _extend(tables, name, view.name, lines)
-        if views[-1].stand_in:
-            rows = self.rows[: settings.probe_examples]
-            judge = Judge(self.subject, rows, settings.resamples, settings.seed)
-            tables.add("stand_in", agreement.with_stand_in(views[0], views[-1], rows, judge))
+            if explainers := self._explainers(view, tables.skipped):
+                found = explain_examples(view, rows, explainers, settings.seed, fidelity=in_depth)
+                self.explained[view.name] = found
+                parts = [*self._summaries(view, found)]
+                if in_depth:
+                    parts += self._checks(view, explainers, found, tables.skipped)
+                for name, lines in parts:
+                    tables.add(name, ({"of": view.name} | line for line in lines))
+        if self.subject.has_labels:
+            tables.skipped |= self._unseen_labels(rows)
         return tables
 
-    def _views(self, skipped: dict[str, str], in_depth: bool) -> list[View]:
-        subject, views = self.subject, []
-        if subject.selects:
-            views.append(View("selection", subject))
+    def _real_views(self) -> list[View]:
+        subject = self.subject
+        views = [View("selection", subject)] if subject.selects else []
         if subject.network.generates and (self.settings.questions or not views):
             views.append(View("question", subject))
-        if not (in_depth and self.settings.stand_in_examples):
-            return views
-        if not subject.selects:
+        return views
+
+    def _stand_in(self, skipped: dict[str, str]) -> StandIn | None:
+        if not self.settings.stand_in_examples:
+            return None
+        if not self.subject.selects:
             skipped["stand_in"] = "task=generation has no selector for it to stand in for"
         elif not self.training_rows:
             skipped["stand_in"] = "there is no training split to fit it on"
         else:
-            views.append(self._stand_in(self.training_rows()))
-        return views
+            return fit_stand_in(self.subject, self.training_rows(), self.settings.seed)
+        return None
 
-    def _stand_in(self, rows: pa.RecordBatch) -> View:
-        collate, device = self.subject.collate, self.subject.device
-        with full_precision(device):
-            batches = [
-                collate_graphs(rows[start : start + STAND_IN_BATCH], **vars(collate)).to(device)
-                for start in range(0, len(rows), STAND_IN_BATCH)
-            ]
-            sizes = len(NODE_TYPES), 2, len(collate.vocabulary.tags)
-            return View(
-                "stand_in", self.subject, train_stand_in(batches, sizes, self.settings.seed)
-            )
+    def _explainers(self, view: View, skipped: dict[str, str]) -> dict[str, Explainer]:
+        explainers = {}
+        for name in self.settings.explainers:
+            try:
+                explainers[name] = explainer_for(view, name, self.settings)
+            except Unsuited as reason:
+                skipped[f"{name} on the {view.name}"] = str(reason)
+        return explainers
+
+    def _summaries(self, view: View, found: Explained) -> Parts:
+        yield "edge_weights", summaries.edge_weights(found)
+        if view.name != "question":
+            yield "subgraphs", summaries.subgraph_shapes(found, self.settings.threshold)
+        if len(found.features):
+            yield "feature_masks", summaries.feature_masks(found)
 
     def _checks(
         self,
@@ -123,36 +122,41 @@ class Study:
         explainers: dict[str, Explainer],
         found: Explained,
         skipped: dict[str, str],
-        repeat: bool,
-    ) -> dict[str, Iterable[summaries.Row]]:
-        """`repeat` explains some examples again, with another seed and with random weights."""
-        settings, checks = self.settings, dict[str, Iterable[summaries.Row]]()
-        if self.subject.collate.edges in ("full", "complement"):
-            skipped["agreement"] = f"the edges of edges={self.subject.collate.edges} have no labels"
-        else:
-            metrics = ["log_likelihood"] if view.name == "question" else ["f1", "average_precision"]
-            checks["agreement"] = list(agreement.with_probes(found, self._label_probes, metrics))
-            if not checks["agreement"]:
-                skipped["agreement"] = "too few labels are frequent in the explained examples"
-        rows = self.rows[: settings.explain_examples][: settings.check_examples]
-        if repeat and len(rows):
-            counts = Judge(self.subject, rows, settings.resamples, settings.seed).counts
-            if seeded := {name: each for name, each in explainers.items() if each.uses_seed}:
-                again = explain_examples(view, rows, seeded, settings.seed + 1)
-                checks["stability"] = summaries.rank_similarity(found, again, counts)
-            untrained = replace(view, subject=self.subject.randomised(settings.seed))
-            again = explain_examples(untrained, rows, explainers, settings.seed)
-            checks["randomised"] = summaries.rank_similarity(found, again, counts)
-        return checks
+    ) -> Parts:
+        yield "fidelity", summaries.fidelity_curves(found, self._counts(self.explained_rows))
 
-    @cached_property
+        if not self.subject.has_labels:
+            skipped["agreement"] = f"the edges of edges={self.subject.collate.edges} have no labels"
+        elif lines := list(agreement.with_probes(view, found, self._label_probes())):
+            yield "agreement", lines
+        else:
+            skipped["agreement"] = "too few labels are frequent in the explained examples"
+
+        if len(rows := self.explained_rows[: self.settings.check_examples]):
+            seed, counts = self.settings.seed, self._counts(rows)
+            if seeded := {name: each for name, each in explainers.items() if each.uses_seed}:
+                again = explain_examples(view, rows, seeded, seed + 1)
+                yield "stability", summaries.rank_similarity(found, again, counts)
+            # Another seed, or the stand-in would get the very weights that its training began from.
+            again = explain_examples(view.randomised(seed + 1), rows, explainers, seed)
+            yield "randomised", summaries.rank_similarity(found, again, counts)
+
+    def _counts(self, rows: pa.RecordBatch) -> np.ndarray:
+        return weightings(len(rows), self.settings.resamples, self.settings.seed)
+
     def _label_probes(self) -> Probing:
         """On at least the explained examples."""
-        sizes = self.settings.probe_examples, self.settings.explain_examples
-        rows = max((self.rows[:size] for size in sizes), key=len)
-        if self._probing and len(self._probing.judge.rows) == len(rows):
-            return self._probing
-        return Probing(self.subject, rows, self.settings.model_copy(update={"bleu": False}), False)
+        rows = max(self.probed_rows, self.explained_rows, key=len)
+        if not self._probing or len(self._probing.judge.rows) < len(rows):
+            settings = self.settings.model_copy(update={"bleu": False})
+            self._probing = Probing(self.subject, rows, settings, with_controls=False)
+        return self._probing
+
+    def _unseen_labels(self, rows: pa.RecordBatch) -> dict[str, str]:
+        labels = rows["edges"].flatten().field("label").unique().to_pylist()
+        unseen = ", ".join(sorted(set(labels) - set(self.subject.label_names)))
+        reason = "training had no such edge labels, so they count as one, <UNK>"
+        return {f"separate rows for {unseen}": reason} if unseen else {}
 
 
 class Unsuited(DqgError):
@@ -163,13 +167,17 @@ def explainer_for(view: View, name: str, settings: AnalysisSettings) -> Explaine
     if name == "gnnexplainer":  # The stand-in keeps the published settings.
         return GNNExplainer() if view.stand_in else settings.gnnexplainer
     explainer = find_explainer(name)
-    if explainer.needs_attention and (
-        view.stand_in or isinstance(view.subject.network.attention, MeanAttention)
-    ):
-        raise Unsuited(f"{'the stand-in' if view.stand_in else 'model=ggnn'} has no attention")
+    if explainer.needs_attention and (reason := view.why_no_attention):
+        raise Unsuited(reason)
     return explainer
 
 
-def _extend(tables: Tables, name: str, view: str, lines: Iterable[summaries.Row]) -> None:
-    if len(table := pd.DataFrame([{"of": view, **line} for line in lines])):
-        tables[name] = pd.concat([tables.get(name), table], ignore_index=True)
+def fit_stand_in(subject: Subject, rows: pa.RecordBatch, seed: int) -> StandIn:
+    """On the graphs and labels that the subject is given."""
+    collate = subject.collate
+    with full_precision(subject.device):
+        batches = [
+            collate_graphs(rows[start : start + STAND_IN_BATCH], **vars(collate)).to(subject.device)
+            for start in range(0, len(rows), STAND_IN_BATCH)
+        ]
+        return train_stand_in(batches, (len(NODE_TYPES), 2, len(collate.vocabulary.tags)), seed)

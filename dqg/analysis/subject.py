@@ -1,19 +1,24 @@
 """The model under study, and what can be asked of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import torch
+from torch import nn
 
+from dqg.analysis.budget import EDGES_PER_EXAMPLE, within_budget
 from dqg.data.batch import Batch, Collator
 from dqg.data.rows import lengths
 from dqg.data.sampling import scoring_batches
 from dqg.data.store import GraphStore
+from dqg.data.vocabulary import PAD
 from dqg.model.network import Network
 from dqg.model.search import SearchSettings
+
+UNLABELLED = "(unlabelled)"  # the edges of full and complement graphs
 
 
 @dataclass(frozen=True)
@@ -42,19 +47,45 @@ class Subject:
             return "model=no_graph reads no edges"
         return "edges=none leaves no edges" if self.collate.edges == "none" else None
 
+    def why_no_edges_in(self, rows: pa.RecordBatch) -> str | None:
+        found = (batch.graphs.num_edges for batch in self.batches(rows, 16))
+        return self.why_no_edges or (None if any(found) else "the examples have no edges")
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether the edges that the model reads are those of a parse."""
+        return self.collate.edges not in ("full", "complement")
+
+    @property
+    def label_names(self) -> np.ndarray:
+        """By id."""
+        names = np.array(self.collate.vocabulary.edge_labels, dtype=object)
+        names[PAD] = UNLABELLED
+        return names
+
     def batches(self, rows: pa.RecordBatch, size: int) -> Iterator[Batch]:
-        for positions in scoring_batches(lengths(rows["tokens"]), size):
-            yield self.collate(rows.take(positions), positions).to(self.device)
+        edges = lengths(rows["edges"]) if self.has_labels else lengths(rows["nodes"]) ** 2
+        for alike in scoring_batches(lengths(rows["tokens"]), size):
+            for part in within_budget(edges[alike], size * EDGES_PER_EXAMPLE):
+                yield self.collate(rows.take(alike[part]), alike[part]).to(self.device)
 
     def randomised(self, seed: int) -> "Subject":
         """The same model with its graph encoder and selector drawn afresh."""
-        network = deepcopy(self.network).cpu()
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            for part in filter(None, (network.graph_encoder, network.selector)):
-                for module in part.modules():
-                    getattr(module, "reset_parameters", lambda: None)()
-        return replace(self, network=network.to(self.device))
+        network = deepcopy(self.network)
+        redraw([part for part in (network.graph_encoder, network.selector) if part], seed)
+        return replace(self, network=network)
+
+
+def redraw(parts: Iterable[nn.Module], seed: int) -> None:
+    """Give the modules new weights, which are the same on every device."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        for part in parts:
+            device = next(part.parameters()).device
+            for module in part.cpu().modules():
+                if reset := getattr(module, "reset_parameters", None):
+                    reset()
+            part.to(device)
 
 
 def fixed_subset(store: GraphStore, size: int | None) -> pa.RecordBatch:

@@ -1,15 +1,12 @@
 """Explanations summed up: fidelity curves, subgraph shapes (Table 5) and edge weights (Table 6)."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dqg.analysis.explaining import LINK, TARGET, Explained
-from dqg.analysis.results import estimate
-
-Row = dict[str, Any]
+from dqg.analysis.results import Row, estimate
 
 
 def per_example(table: pd.DataFrame, column: str, examples: int) -> np.ndarray:
@@ -21,7 +18,8 @@ def mean_estimate(table: pd.DataFrame, column: str, counts: np.ndarray) -> Row:
     table = table.dropna(subset=column)
     sizes = np.bincount(table["example"], minlength=len(counts)) @ counts
     totals = per_example(table, column, len(counts)) @ counts
-    return estimate(column, totals / np.where(sizes > 0, sizes, np.nan))
+    means = totals / np.where(sizes > 0, sizes, np.nan)
+    return estimate(column, means if table["example"].nunique() > 1 else means[:1])
 
 
 def fidelity_curves(explained: Explained, counts: np.ndarray) -> Iterator[Row]:
@@ -41,6 +39,7 @@ def fidelity_curves(explained: Explained, counts: np.ndarray) -> Iterator[Row]:
                 "explainer": explainer,
                 "predicted": predicted,
                 "share": share,
+                "examples": rows["example"].nunique(),
                 "targets": len(rows),
             }
             for column in columns:
@@ -56,7 +55,10 @@ def subgraph_shapes(explained: Explained, threshold: float) -> Iterator[Row]:
         members.append(explained.targets[TARGET].assign(member=explained.targets["node"]))
         shapes = explained.targets.set_index(TARGET)
         shapes["nodes"] = pd.concat(members).drop_duplicates().groupby(TARGET).size()
-        shapes["edges"] = kept.groupby(TARGET).size().reindex(shapes.index, fill_value=0)
+        # Undirected: two links between the same nodes are one edge.
+        ends = np.sort(kept[["source", "target"]], axis=1)
+        pairs = kept[TARGET].assign(low=ends[:, 0], high=ends[:, 1]).drop_duplicates()
+        shapes["edges"] = pairs.groupby(TARGET).size().reindex(shapes.index, fill_value=0)
         # Undefined, and so left out of the mean, for a lone node.
         shapes["density"] = 2 * shapes["edges"] / (shapes["nodes"] * (shapes["nodes"] - 1))
         for group, part in [
@@ -69,6 +71,7 @@ def subgraph_shapes(explained: Explained, threshold: float) -> Iterator[Row]:
                 "threshold": threshold,
                 "group": group,
                 "subgraphs": len(part),
+                "lone_nodes": int((part["nodes"] == 1).sum()),
                 **means,
             }
 
@@ -94,17 +97,28 @@ def feature_masks(explained: Explained) -> Iterator[Row]:
 
 
 def rank_similarity(first: Explained, second: Explained, counts: np.ndarray) -> Iterator[Row]:
-    """Per explainer, the mean over targets of Spearman's correlation between two explanations."""
+    """Per explainer, the mean over targets of Spearman's correlation between two explanations.
+
+    Also of the weights' sizes: explanations that differ only in sign would average out as unlike.
+    """
     both = first.links.merge(second.links, on=[*LINK, "explainer"])
     keys = [both[column] for column in ("explainer", *TARGET)]
-    ranks = both[["weight_x", "weight_y"]].groupby(keys).rank()
+    weights = both[["weight_x", "weight_y"]]
+    columns = {"spearman": weights, "spearman_unsigned": weights.abs()}
+    scores = pd.DataFrame({name: _spearman(pair, keys) for name, pair in columns.items()})
+    for explainer, rows in scores.reset_index().groupby("explainer"):
+        row = {"explainer": explainer, "targets": rows["spearman"].count()}
+        for column in columns:
+            row |= mean_estimate(rows, column, counts)
+        yield row
+
+
+def _spearman(pair: pd.DataFrame, keys: list[pd.Series]) -> pd.Series:
+    """Of two columns, within each group; NaN where a side has no order."""
+    ranks = pair.groupby(keys).rank()
     x, y = (ranks - ranks.groupby(keys).transform("mean")).to_numpy().T
     sums = pd.DataFrame({"xy": x * y, "xx": x * x, "yy": y * y}).groupby(keys).sum()
-    scores = (sums["xy"] / np.sqrt(sums["xx"] * sums["yy"])).dropna().reset_index(name="spearman")
-    for explainer, rows in scores.groupby("explainer"):
-        yield {"explainer": explainer, "targets": len(rows)} | mean_estimate(
-            rows, "spearman", counts
-        )
+    return sums["xy"] / np.sqrt(sums["xx"] * sums["yy"])
 
 
 def _groups(table: pd.DataFrame, flag: str, yes: str, no: str) -> list[tuple[str, pd.DataFrame]]:

@@ -1,5 +1,7 @@
 """Explaining one prediction for one example, as asked for from Python."""
 
+import re
+from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
 import torch
@@ -48,7 +50,7 @@ def explain_one(
             chosen = likeliest if node is None else _find_node(to_graphs(batch.rows)[0], node)
             (targets,) = scene.targets(torch.tensor([chosen], device=subject.device))
         found = explain_targets(subject, batch, targets, {name: explainer}, settings.seed)
-    shown = Explanation.from_tables(found, found.targets.iloc[0], name, batch.rows, subject.collate)
+    shown = Explanation.from_tables(found, found.targets.iloc[0], name, batch.rows, subject)
     shown.span = span
     return shown
 
@@ -73,10 +75,10 @@ def _find_node(graph: SemanticGraph, node: int | str) -> int:
 
 
 def _find_span(question: Question, span: str) -> range:
-    """The words that the span's first occurrence touches."""
-    start = question.text.find(span.strip())
-    if start < 0 or not span.strip():
-        raise DqgError(f"span={span!r} is not part of the generated question {question.text!r}")
+    """The words that the span's first occurrence touches; one as whole words goes first."""
+    pattern, text = re.escape(span.strip()), question.text
+    found = re.search(rf"(?<!\w){pattern}(?!\w)", text) or re.search(pattern, text)
+    if not (found and pattern):
+        raise DqgError(f"span={span!r} is not part of the generated question {text!r}")
     ends = list(accumulate(map(len, question.pieces)))
-    stop = start + len(span.strip())
-    return range(sum(end <= start for end in ends), sum(end < stop for end in ends) + 1)
+    return range(bisect_right(ends, found.start()), bisect_left(ends, found.end()) + 1)

@@ -17,14 +17,14 @@ def selection_scores(
         ones = np.ones(len(bins[among]), dtype=counts.dtype)
         return csr_array((ones, (bins[among], example[among])), (size, len(counts))) @ counts
 
-    rejected, false_alarms, misses, hits = tally(2 * relevant + (logits > 0), 4)
+    rejected, false_alarms, misses, hits = tally(2 * relevant + (logits > 0), 4).astype(float)
 
     # Precision matters only at the relevant nodes' scores; a node counts from the first it reaches.
     thresholds = np.unique(-logits[relevant])
     reached = np.searchsorted(thresholds, -logits)
     found = tally(reached, len(thresholds) + 1, relevant)
     taken = tally(reached, len(thresholds) + 1)
-    precision_sum = (found * _ratio(found.cumsum(0), taken.cumsum(0))).sum(0)
+    precision_sum = (found * _ratio(found.cumsum(0), taken.cumsum(0))).sum(0, dtype=float)
 
     scores = {
         "f1": _ratio(2 * hits, 2 * hits + false_alarms + misses),
@@ -33,7 +33,7 @@ def selection_scores(
         "recall": _ratio(hits, hits + misses),
         "average_precision": _ratio(precision_sum, hits + misses),
     }
-    return {name: 100 * score.astype(float) for name, score in scores.items()}
+    return {name: 100 * score for name, score in scores.items()}
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

@@ -11,9 +11,10 @@ import pyarrow as pa
 from dqg.analysis.explainers import find_explainer
 from dqg.analysis.explaining import TARGET, Explained, link_table
 from dqg.analysis.links import Links
+from dqg.analysis.subject import Subject
 from dqg.analysis.targets import QUESTION
-from dqg.data.batch import Collator
 from dqg.data.rows import to_graphs
+from dqg.errors import DqgError
 from dqg.files import replacing
 from dqg.graphs.graph import SemanticGraph
 
@@ -23,7 +24,7 @@ class Explanation:
     explainer: str
     probability: float  # of the node's predicted class, or per word of the question or span
     graph: SemanticGraph = field(repr=False)
-    links: pd.DataFrame = field(repr=False)  # strongest first; no weight if out of reach
+    links: pd.DataFrame = field(repr=False)  # most supportive first; no weight if out of reach
     node: int | None = None
     selected: bool | None = None
     question: str | None = None
@@ -36,20 +37,17 @@ class Explanation:
         target: pd.Series,
         explainer: str,
         rows: pa.RecordBatch,
-        collate: Collator,
+        subject: Subject,
     ) -> "Explanation":
         """`target` is a row of `explained.targets`, and `rows` are the explained examples."""
         row = rows.slice(target["example"], 1)
-        graph, graphs = to_graphs(row)[0], collate(row).graphs
+        graph, graphs = to_graphs(row)[0], subject.collate(row).graphs
         every = Links.of(graphs)
-        links = link_table(graphs, every, collate.vocabulary).assign(
-            both_ways=every.edges.numpy() > 1
-        )
+        links = link_table(graphs, every, subject).assign(both_ways=every.edges.numpy() > 1)
         weights = explained.links[(explained.links[TARGET] == target[TARGET]).all(axis=1)]
         weights = weights[weights["explainer"] == explainer].drop(columns=[*TARGET, "explainer"])
-        links = links.merge(weights, how="left").sort_values(
-            "weight", ascending=False, ignore_index=True
-        )
+        links = links.merge(weights, how="left")
+        links = links.sort_values("weight", ascending=False, ignore_index=True)
         for end in ("source", "target"):
             links[f"{end}_text"] = [graph.text(graph.nodes[node]) for node in links[end]]
         common = explainer, float(target["probability"]), graph, links
@@ -69,8 +67,11 @@ class Explanation:
 
     def save(self, path: str | Path) -> None:
         """The suffix picks the format: .svg, .png or .pdf."""
+        kind = Path(path).suffix.removeprefix(".").lower()
+        if kind not in ("svg", "png", "pdf"):
+            raise DqgError(f"{path}: a picture's name ends in .svg, .png or .pdf")
         with replacing(Path(path)) as scratch:
-            scratch.write_bytes(self._render(Path(path).suffix.removeprefix(".").lower()))
+            scratch.write_bytes(self._render(kind))
 
     def _repr_svg_(self) -> str:
         return self._render("svg").decode()

@@ -4,27 +4,33 @@ Phrases stand in reading order, one per row, so that no two labels can overlap. 
 sentence curve to the left, and links between sentences to the right.
 """
 
+import re
 import textwrap
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Rectangle
 from matplotlib.path import Path
 
+from dqg.analysis.subject import UNLABELLED
 from dqg.graphs.graph import SemanticGraph
 
 # In inches, which are also the drawing's coordinates; y runs downwards.
 BOX_WIDTH, LINE_HEIGHT, ROW_GAP, SENTENCE_GAP, LEVEL_WIDTH = 3.3, 0.15, 0.09, 0.3, 0.5
 MAX_LEVELS = 9  # Beyond this, as in a full graph, the arcs move closer together.
-LINE_CHARACTERS = 42
+LINE_CHARACTERS, TITLE_CHARACTERS_PER_INCH = 40, 11
+UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\ufffe\uffff]")
 
 FILLS = {"verb": "#fdf0d5", "argument": "#e6eef8", "modifier": "#e8f3e4"}
-TARGET, FAINT = "#c1121f", "#c8c8c8"
+TARGET, GREY, FAINT = "#c1121f", "#777777", "#b8b8b8"
+LABEL_BOX = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
 SHADES = LinearSegmentedColormap.from_list("weight", ["#d95f02", "#d4d4d4", "#08306b"])
 
 
@@ -44,37 +50,37 @@ def draw(
     right = _draw_arcs(axes, links[across], middles, side=1)
     left, right = min(left, -2.9), max(right, 2.9)
 
-    lines = [
-        part for line in title.split("\n") for part in textwrap.wrap(line, int(12 * (right - left)))
-    ]
+    width = int(TITLE_CHARACTERS_PER_INCH * (right - left))
+    lines = [part for line in title.split("\n") for part in textwrap.wrap(line, width)]
     top = -0.45 - 0.2 * len(lines)
-    axes.text(left + 0.1, top + 0.12, "\n".join(lines), size=10, va="top", parse_math=False)
-    for place, (kind, fill) in enumerate(FILLS.items()):
-        box = {"boxstyle": "round", "facecolor": fill, "edgecolor": "#999999", "linewidth": 0.5}
-        axes.text(
-            left + 0.5 + 0.75 * place,
-            bottom + 0.2,
-            kind,
-            size=8,
-            ha="center",
-            va="center",
-            bbox=box,
-        )
-    axes.text(
-        left + 0.2, bottom + 0.5, "dotted: too far to reach the target", size=7, color="#666666"
-    )
-    bar = axes.inset_axes((right - 2.9, bottom + 0.15, 2.6, 0.1), transform=axes.transData)
-    legend = figure.colorbar(
-        ScalarMappable(Normalize(-1, 1), SHADES), bar, orientation="horizontal"
-    )
-    legend.set_label(scale, size=7)
-    legend.set_ticks([-1, -0.5, 0, 0.5, 1])
-    bar.tick_params(labelsize=7)
-    bar.set_xlim(-1 if (links["strength"] < 0).any() else 0, 1)
-
+    _write(axes, left + 0.1, top + 0.12, "\n".join(lines), size=10, ha="left", va="top")
+    _draw_legend(axes, links["strength"], scale, left, right, bottom)
     axes.set(xlim=(left, right), ylim=(bottom + 0.8, top))
     figure.set_size_inches(right - left, bottom + 0.8 - top)
     return figure
+
+
+def _write(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
+    """Text as it stands: never as a formula, and without the characters that XML forbids."""
+    style = {"ha": "center", "va": "center"} | style
+    axes.text(x, y, UNPRINTABLE.sub("\ufffd", text), parse_math=False, **style)
+
+
+def _draw_legend(
+    axes: Axes, strength: pd.Series, scale: str, left: float, right: float, top: float
+) -> None:
+    for place, (kind, fill) in enumerate(FILLS.items()):
+        box = {"boxstyle": "round", "facecolor": fill, "edgecolor": GREY, "linewidth": 0.5}
+        _write(axes, left + 0.5 + 0.75 * place, top + 0.2, kind, size=8, bbox=box)
+    if strength.isna().any():
+        note = "dotted: too far to reach the target"
+        _write(axes, left + 0.2, top + 0.5, note, size=7, ha="left", color=GREY)
+    bar = axes.inset_axes((right - 2.9, top + 0.15, 2.6, 0.1), transform=axes.transData)
+    legend = Colorbar(bar, ScalarMappable(Normalize(-1, 1), SHADES), orientation="horizontal")
+    legend.set_label(scale, size=7)
+    legend.set_ticks([-1, -0.5, 0, 0.5, 1])
+    bar.tick_params(labelsize=7)
+    bar.set_xlim(-1 if (strength < 0).any() else 0, 1)
 
 
 def _draw_nodes(
@@ -86,46 +92,32 @@ def _draw_nodes(
     for number, members in groupby(order, key=lambda index: sentence[index]):
         top = y
         for index in members:
-            node, marked = graph.nodes[index], index == target
-            lines = textwrap.wrap(graph.text(node), LINE_CHARACTERS, max_lines=4, placeholder=" …")
-            height = 0.09 + LINE_HEIGHT * len(lines)
-            middles[index] = middle = y + height / 2
-            box = FancyBboxPatch(
-                (-BOX_WIDTH / 2, y), BOX_WIDTH, height, "round,pad=0,rounding_size=0.05"
-            )
-            box.set(facecolor=FILLS[node.type], edgecolor=TARGET if marked else "#999999", zorder=3)
-            box.set_linewidth(2.2 if marked else 0.5)
-            axes.add_artist(box)
-            weight = "bold" if marked else "normal"
-            axes.text(
-                0,
-                middle,
-                "\n".join(lines),
-                size=8,
-                weight=weight,
-                ha="center",
-                va="center",
-                parse_math=False,
-            )
-            axes.text(
-                0.05 - BOX_WIDTH / 2, middle, str(index), size=6, va="center", color="#777777"
-            )
-            if node.in_answer:
-                axes.text(
-                    BOX_WIDTH / 2 - 0.04,
-                    middle,
-                    "ans.",
-                    size=6.5,
-                    ha="right",
-                    va="center",
-                    color=TARGET,
-                )
+            height = _draw_node(axes, graph, index, y, marked=index == target)
+            middles[index] = y + height / 2
             y += height + ROW_GAP
         band = (-BOX_WIDTH / 2 - 0.06, top - 0.2), BOX_WIDTH + 0.12, y - top + 0.17
         axes.add_artist(Rectangle(*band, color="#f4f4f4", zorder=0))
-        axes.text(-BOX_WIDTH / 2, top - 0.06, f"sentence {number + 1}", size=7, color="#666666")
+        heading = f"sentence {number + 1}"
+        _write(axes, -BOX_WIDTH / 2, top - 0.1, heading, size=7, ha="left", color=GREY)
         y += SENTENCE_GAP
     return middles, y - SENTENCE_GAP
+
+
+def _draw_node(axes: Axes, graph: SemanticGraph, index: int, top: float, marked: bool) -> float:
+    """Return the box's height."""
+    node, side = graph.nodes[index], BOX_WIDTH / 2
+    lines = textwrap.wrap(graph.text(node), LINE_CHARACTERS, max_lines=4, placeholder=" …")
+    height = 0.09 + LINE_HEIGHT * len(lines)
+    middle = top + height / 2
+    box = FancyBboxPatch((-side, top), BOX_WIDTH, height, "round,pad=0,rounding_size=0.05")
+    box.set(facecolor=FILLS[node.type], edgecolor=TARGET if marked else GREY, zorder=3)
+    box.set_linewidth(2.2 if marked else 0.5)
+    axes.add_artist(box)
+    _write(axes, 0, middle, "\n".join(lines), size=8, weight="bold" if marked else "normal")
+    _write(axes, 0.05 - side, middle, str(index), size=6, ha="left", color=GREY)
+    if node.in_answer:
+        _write(axes, side - 0.04, middle, "ans.", size=6.5, ha="right", color=TARGET)
+    return height
 
 
 def _draw_arcs(axes: Axes, links: pd.DataFrame, middles: np.ndarray, side: int) -> float:
@@ -135,37 +127,29 @@ def _draw_arcs(axes: Axes, links: pd.DataFrame, middles: np.ndarray, side: int) 
     step = LEVEL_WIDTH * min(1, MAX_LEVELS / levels.max(initial=1))
     edge = side * BOX_WIDTH / 2
     for link, (start, end), level in zip(links.itertuples(), ends, levels, strict=True):
-        reaches = not np.isnan(link.strength)
-        force = abs(link.strength) if reaches else 0
         # Longer arcs land further from the arc's middle, so that arrowheads stay apart.
         nudge = np.sign(end - start) * max(0.08 - 0.02 * level, 0.005)
         start, end, control = start + nudge, end - nudge, edge + side * level * step * 4 / 3
-        curve = Path(
-            [(edge, start), (control, start), (control, end), (edge, end)],
-            [Path.MOVETO, *[Path.CURVE4] * 3],
-        )
-        arc = FancyArrowPatch(
-            path=curve, arrowstyle="<|-|>" if link.both_ways else "-|>", mutation_scale=7
-        )
-        arc.set(
-            color=SHADES((link.strength + 1) / 2) if reaches else FAINT,
-            linestyle="-" if reaches else ":",
-            linewidth=0.8 + 1.8 * force,
-            zorder=1 + force,
-        )
-        axes.add_artist(arc)
-        axes.text(
-            edge + side * level * step,
-            (start + end) / 2,
-            link.label,
-            size=6.5,
-            ha="center",
-            va="center",
-            color="#222222" if reaches else "#999999",
-            bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85},
-            parse_math=False,
-        )
+        corners = [(edge, start), (control, start), (control, end), (edge, end)]
+        curve = Path(corners, [Path.MOVETO, *[Path.CURVE4] * 3])
+        axes.add_artist(_arrow(curve, link.strength, link.both_ways))
+        if link.label != UNLABELLED:
+            x, y = edge + side * level * step, (start + end) / 2
+            color = GREY if np.isnan(link.strength) else "#222222"
+            _write(axes, x, y, link.label, size=6.5, color=color, bbox=LABEL_BOX)
     return edge + side * (levels.max(initial=0) * step + 0.45)
+
+
+def _arrow(curve: Path, strength: float, both_ways: bool) -> FancyArrowPatch:
+    arrow = FancyArrowPatch(
+        path=curve, arrowstyle="<|-|>" if both_ways else "-|>", mutation_scale=7
+    )
+    if np.isnan(strength):
+        arrow.set(color=FAINT, linestyle=":", linewidth=0.8, zorder=1)
+    else:
+        force = abs(strength)
+        arrow.set(color=SHADES((strength + 1) / 2), linewidth=0.8 + 1.8 * force, zorder=1 + force)
+    return arrow
 
 
 def _levels(spans: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ def write_explanations(folder: Path, study: Study) -> None:
     """Every target, every link's weight, and pictures for the first few examples."""
     if not study.explained:
         return
-    rows = study.rows[: study.settings.explain_examples]
+    rows = study.explained_rows
     targets, links = (
         pd.concat([getattr(found, part).assign(of=view) for view, found in study.explained.items()])
         for part in ("targets", "links")
@@ -49,7 +49,7 @@ def write_explanations(folder: Path, study: Study) -> None:
         for example in range(min(study.settings.pictures, len(rows))):
             target = likeliest(found.targets[found.targets["example"] == example])
             explainer = default if default in ran else ran[0]
-            shown = Explanation.from_tables(found, target, explainer, rows, study.subject.collate)
+            shown = Explanation.from_tables(found, target, explainer, rows, study.subject)
             for suffix in ("svg", "png"):
                 shown.save(folder / "pictures" / f"{example}-{view}.{suffix}")
 

@@ -19,6 +19,7 @@ from dqg.report.tables import write_table
 
 EPOCH_RESAMPLES = 200
 LOGGED_LABELS = 8  # the most frequent; epochs.csv has all
+LOGGED_METRICS = ("f1", "average_precision", "log_likelihood", "bleu4")
 
 
 class AnalysisCallback(Callback):
@@ -82,14 +83,11 @@ class Probes(AnalysisCallback):
             parts.append(edges.assign(probe="without_" + edges["label"], logged=frequent))
         if not parts:
             return tables, pd.DataFrame(), {}
-        rows = pd.concat(parts).drop(columns=["feature", "label", "tag", "nodes"], errors="ignore")
-        logged = rows.pop("logged") & rows["metric"].isin(
-            ["f1", "average_precision", "log_likelihood", "bleu4"]
-        )
-        figures = {
-            f"probes/{row.probe}/{row.metric}": row.change for row in rows[logged].itertuples()
-        }
-        return tables, rows, figures
+        rows = pd.concat(parts, ignore_index=True)
+        rows = rows.drop(columns=["feature", "label", "tag", "nodes", "relevant"], errors="ignore")
+        logged = rows[rows["logged"] & rows["metric"].isin(LOGGED_METRICS)].itertuples()
+        figures = {f"probes/{row.probe}/{row.metric}": row.change for row in logged}
+        return tables, rows.drop(columns="logged"), figures
 
 
 class Explanations(AnalysisCallback):
@@ -101,11 +99,7 @@ class Explanations(AnalysisCallback):
             return tables, pd.DataFrame(), {}
         rows = tables["edge_weights"].query("tag == 'all'").drop(columns="tag")
         frequent = rows.nlargest(LOGGED_LABELS, "edges").itertuples()
-        return (
-            tables,
-            rows,
-            {f"explanations/{row.label or 'all'}": row.per_edge for row in frequent},
-        )
+        return tables, rows, {f"explanations/{row.label}": row.per_edge for row in frequent}
 
 
 def analysis_callbacks(

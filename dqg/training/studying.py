@@ -44,9 +44,8 @@ def probe(study: Study, folder: Path) -> dict[str, str]:
         ("edges", ["label", "edges", *change, "control"]),
     ):
         if name in tables:
-            _show(
-                f"Change in {metric} by probe", tables[name].query(f"metric == '{metric}'")[columns]
-            )
+            rows = tables[name].query(f"metric == '{metric}'")
+            _show(f"Change in {metric} on {len(study.probed_rows):,} examples", rows[columns])
     return {} if tables else tables.skipped
 
 
@@ -57,9 +56,9 @@ def explain(study: Study, folder: Path) -> dict[str, str]:
     write_explanations(folder / EXPLANATIONS, study)
     if "fidelity" in tables:
         rows = tables["fidelity"].query("share == 0.2 and predicted == 'all' and of == of.iloc[0]")
-        _show(
-            "Fidelity at 20% of edges", rows[["of", "explainer", "fidelity_plus", "fidelity_minus"]]
-        )
+        examples = f"{len(study.explained_rows):,} of {len(study.rows):,} examples"
+        columns = ["of", "explainer", "fidelity_plus", "fidelity_minus"]
+        _show(f"Fidelity at 20% of edges, on {examples}", rows[columns])
     return {} if tables else tables.skipped
 
 

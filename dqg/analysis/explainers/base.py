@@ -20,4 +20,4 @@ class Explainer(ABC):
 
     @abstractmethod
     def explain(self, targets: Targets, seed: int) -> Attribution:
-        """A target's result must not depend on the other targets."""
+        """A target's result must not depend on the other targets. Some have no candidates."""

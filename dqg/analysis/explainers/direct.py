@@ -8,6 +8,8 @@ class Deletion(Explainer):
     """The exact fall in probability when one link is deleted: the reference for the others."""
 
     def explain(self, targets: Targets, seed: int) -> Attribution:
+        if not len(targets.link):
+            return Attribution(targets.ones())
         whole = targets.log_probability(targets.ones()).exp()
         return Attribution(whole[targets.owner] - targets.without_each().exp())
 

@@ -1,26 +1,66 @@
-"""Integrated gradients (Sundararajan et al., 2017), from no edges to all of them."""
+"""Integrated gradients (Sundararajan et al., 2017), from no edges to all of them.
+
+An edge with a high attention score takes over its softmax while its weight is still tiny, so a
+prediction can change within a sliver of the path, which fixed points would miss. After a few even
+steps, each target therefore halves the stretch whose gradients least account for its change.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
 import torch
+from torch import Tensor
 
 from dqg.analysis.explainers.base import Attribution, Explainer
 from dqg.analysis.targets import Targets
+
+EVEN_STEPS = 6
+POWER = 5  # Every link weighs t ** POWER, which crowds the points near 0.
+
+
+class Point(NamedTuple):
+    """A place on each target's path, or several such, stacked."""
+
+    t: Tensor  # [T]
+    probability: Tensor  # [T]
+    slope: Tensor  # [T] of the probability in t
+    link_slopes: Tensor  # [P] each candidate's part of that
 
 
 @dataclass(frozen=True)
 class IntegratedGradients(Explainer):
     """A target's weights add up to its probability with all its links, less that with none."""
 
-    steps: int = 16
+    steps: int = 32
 
     def explain(self, targets: Targets, seed: int) -> Attribution:
-        points, shares = np.polynomial.legendre.leggauss(self.steps)
-        total = torch.zeros_like(targets.ones())
-        # Substituting w = t^3 crowds the points near 0, where a softmax changes fastest.
-        for t, share in zip((points + 1) / 2, shares / 2, strict=True):
-            weights = (targets.ones() * t**3).requires_grad_()
-            (slope,) = torch.autograd.grad(targets.log_probability(weights).exp().sum(), weights)
-            total += share * 3 * t**2 * slope
-        return Attribution(total)
+        even = torch.linspace(0, 1, EVEN_STEPS, device=targets.link.device)
+        points = [_visit(targets, t.expand(len(targets))) for t in even]
+        while len(points) < self.steps:
+            points.append(_visit(targets, _worst_middle(_in_order(targets, points))))
+        path = _in_order(targets, points)
+        return Attribution(torch.trapezoid(path.link_slopes, path.t[:, targets.owner], dim=0))
+
+
+def _visit(targets: Targets, t: Tensor) -> Point:
+    by_link = t[targets.owner].requires_grad_()
+    probability = targets.log_probability(by_link**POWER).exp()
+    (slopes,) = torch.autograd.grad(probability.sum(), by_link)
+    return Point(t, probability.detach(), targets.total(slopes), slopes)
+
+
+def _in_order(targets: Targets, points: list[Point]) -> Point:
+    t, probability, slope, link_slopes = map(torch.stack, zip(*points, strict=True))
+    order = t.argsort(dim=0)
+    by_target = (each.gather(0, order) for each in (t, probability, slope))
+    return Point._make([*by_target, link_slopes.gather(0, order[:, targets.owner])])
+
+
+def _worst_middle(path: Point) -> Tensor:
+    estimated = path.t.diff(dim=0) * _middles(path.slope)
+    worst = (path.probability.diff(dim=0) - estimated).abs().argmax(dim=0, keepdim=True)
+    return _middles(path.t).gather(0, worst).squeeze(0)
+
+
+def _middles(values: Tensor) -> Tensor:
+    return (values[:-1] + values[1:]) / 2
