@@ -12,8 +12,8 @@ class AnalysisSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     mode: Literal["full", "quick", "off"] = "full"
-    seed: int = Field(0, ge=0)
-    resamples: int = Field(1000, ge=40)
+    seed: int = Field(default=0, ge=0)
+    resamples: int = Field(default=1000, ge=40)
 
     # How many examples each part takes. Each takes the first of one fixed order.
     epoch_probe_examples: PositiveInt = 40
@@ -21,17 +21,17 @@ class AnalysisSettings(BaseModel):
     probe_examples: PositiveInt | None = None  # the whole split
     head_examples: PositiveInt = 200
     explain_examples: PositiveInt | None = 50
-    check_examples: int = Field(10, ge=0)  # for stability and randomised weights
-    stand_in_examples: int = Field(4000, ge=0)  # of the training split; 0 for no stand-in
-    pictures: int = Field(3, ge=0)
+    check_examples: int = Field(default=10, ge=0)  # for stability and randomised weights
+    stand_in_examples: int = Field(default=4000, ge=0)  # of the training split; 0 for no stand-in
+    pictures: int = Field(default=3, ge=0)
 
     control_draws: PositiveInt = 5
     bleu: bool = False
 
     explainer: str = "integrated_gradients"  # for epochs, pictures and Python
-    explainers: list[str] = Field(list(BUILT_IN), min_length=1)  # compared at the end
+    explainers: list[str] = Field(default=list(BUILT_IN), min_length=1)  # compared at the end
     questions: bool = True  # explain generated questions as well as nodes
-    threshold: float = Field(0.5, gt=0, le=1)
+    threshold: float = Field(default=0.5, gt=0, le=1)
     gnnexplainer: GNNExplainer = GNNExplainer()  # on the real model
 
     @field_validator("gnnexplainer", mode="before")
