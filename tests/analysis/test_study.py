@@ -1,0 +1,147 @@
+"""Every model and every odd input gives tables, or a reason."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from dqg.analysis import study as study_module
+from dqg.analysis.budget import EDGES_PER_EXAMPLE, within_budget
+from dqg.analysis.explainers import BUILT_IN
+from dqg.analysis.probing import BATCH_SIZE
+from dqg.analysis.stand_in import train_stand_in
+from dqg.errors import DqgError
+
+MODELS = ("original", "multihead", "ggnn")
+EDGES = ("parsed", "none", "full", "shuffled", "complement")
+TASKS = ("joint", "selection", "generation")
+SETTINGS = [*product(MODELS, EDGES, TASKS), *product(["no_graph"], ["parsed"], TASKS)]
+# Each model and task, with the edges in turn; the slow tests have the other combinations.
+QUICK = {(m, EDGES[n % len(EDGES)], t) for n, (m, t) in enumerate(product(MODELS, TASKS))}
+
+
+@pytest.fixture(autouse=True)
+def brief_stand_in(monkeypatch):
+    monkeypatch.setattr(study_module, "train_stand_in", lambda *a: train_stand_in(*a, steps=3))
+
+
+@pytest.fixture
+def analyse(make_study):
+    def analyse(subject, rows, **settings):
+        settings = {"control_draws": 1, "check_examples": 1} | settings
+        study = make_study(subject, rows, lambda: rows, **settings)
+        results = study.probe(), study.explain()
+        for tables in results:
+            assert tables or tables.skipped
+            assert all(reason and "\n" not in reason for reason in tables.skipped.values())
+        return results
+
+    return analyse
+
+
+def shorten(position, graph):
+    graph.nodes = graph.nodes[:6]
+    graph.edges = [edge for edge in graph.edges if max(edge.source, edge.target) < 6]
+
+
+@pytest.mark.parametrize(
+    ("model", "edges", "task"),
+    [
+        pytest.param(*each, marks=[] if each in QUICK or "no_graph" in each else pytest.mark.slow)
+        for each in SETTINGS
+    ],
+)
+def test_each_setting_gives_its_tables(model, edges, task, make_subject, analyse, rows, rebuild):
+    overrides = [f"model={model}", f"edges={edges}", f"task={task}"]
+    overrides += ["heads=2"] * (model == "multihead")
+    subject = make_subject(*overrides, *["search.max_length=3"] * (task != "selection"))
+    names = [name for name in BUILT_IN if name != "integrated_gradients"]
+    probes, explanations = analyse(subject, rebuild(rows[:2], shorten), explainers=names)
+
+    reads_edges = model != "no_graph" and edges != "none"
+    for table, part, expected in (
+        ("nodes", "node probes", (model, task) != ("no_graph", "generation")),
+        ("edges", "edge probes", reads_edges and edges != "full"),
+        ("heads", "heads", reads_edges and model == "multihead"),
+    ):
+        assert (table in probes) == expected == (part not in probes.skipped)
+    if "nodes" in probes:
+        metrics = set(probes["nodes"]["metric"])
+        assert ("f1" in metrics) == (task != "generation")
+        assert ("log_likelihood" in metrics) == (task != "selection")
+    if not reads_edges:
+        assert not explanations and list(explanations.skipped) == ["explanations"]
+        return
+    views = {"selection", "stand_in"} if task != "generation" else set()
+    views |= {"question"} if task != "selection" else set()
+    for table in ("fidelity", "edge_weights", "stability", "randomised"):
+        assert set(explanations[table]["of"]) == views
+    assert np.isfinite(explanations["fidelity"][["fidelity_plus", "fidelity_minus"]]).all(axis=None)
+    assert ("attention" in set(explanations["fidelity"]["explainer"])) == (model != "ggnn")
+    assert ("stand_in" in explanations.skipped) == (task == "generation")
+    assert "agreement" in explanations or "agreement" in explanations.skipped
+
+
+def no_edges(position, graph):
+    graph.edges = []
+
+
+def one_node(position, graph):
+    graph.nodes, graph.edges = graph.nodes[:1], []
+
+
+@pytest.mark.parametrize(
+    ("change", "edges"), [(no_edges, "parsed"), (one_node, "parsed"), (one_node, "complement")]
+)
+def test_graphs_without_edges_give_reasons(change, edges, make_subject, analyse, rows, rebuild):
+    subject = make_subject("model=multihead", "heads=2", f"edges={edges}")
+    probes, explanations = analyse(subject, rebuild(rows[:2], change))
+    assert list(probes) == ["nodes"] and not explanations
+    reasons = probes.skipped | explanations.skipped
+    assert reasons == dict.fromkeys(reasons, "the examples have no edges") and len(reasons) == 3
+
+
+def test_a_lone_node_among_other_graphs_is_left_out_of_fidelity(
+    make_subject, analyse, rows, rebuild
+):
+    rows = rebuild(rows[:2], lambda n, graph: (shorten if n else one_node)(n, graph))
+    subject = make_subject("search.max_length=3")
+    _, explanations = analyse(subject, rows, explainers=["deletion", "gnnexplainer"])
+    assert set(explanations["fidelity"]["examples"]) == {1}
+
+
+def test_one_example_gives_figures_without_intervals(make_subject, analyse, rows):
+    subject = make_subject("model=multihead", "heads=1", "task=selection")
+    probes, explanations = analyse(subject, rows[:1], explainers=["deletion", "random"], bleu=True)
+    assert probes["edges"]["change"].notna().all() and "bleu4" in probes.skipped
+    for table in (probes | explanations).values():
+        assert table.filter(regex="_(low|high)$").isna().all(axis=None)
+
+
+@pytest.mark.parametrize("edges", ["full", "complement"])
+def test_dense_graphs_go_through_in_bounded_passes(edges, make_subject, make_study, stores):
+    subject = make_subject("model=multihead", "heads=8", f"edges={edges}", "task=selection")
+    rows, passes = stores["train"].take(range(64)), []
+    for batch_size in (1, 16, BATCH_SIZE):
+        batches = list(subject.batches(rows, batch_size))
+        assert sorted(np.concatenate([batch.positions for batch in batches])) == list(range(64))
+        budget = batch_size * EDGES_PER_EXAMPLE
+        assert all(batch.graphs.num_edges <= budget or len(batch) == 1 for batch in batches)
+
+    encoder = subject.network.graph_encoder
+    encoder.register_forward_pre_hook(lambda _, inputs: passes.append(inputs[1].num_edges))
+    study = make_study(
+        subject, rows[:4], head_examples=1, explainers=["random"], explain_examples=1
+    )
+    assert "heads" in study.probe() and study.explain(in_depth=False)
+    assert max(passes) <= BATCH_SIZE * EDGES_PER_EXAMPLE < sum(passes)
+
+
+def test_runs_within_a_budget():
+    runs = within_budget(np.array([2, 3, 9, 0, 1, 4, 1]), 5)
+    assert [(run.start, run.stop) for run in runs] == [(0, 2), (2, 3), (3, 6), (6, 7)]
+
+
+def test_a_misspelt_explainer_is_refused(make_subject, make_study):
+    with pytest.raises(DqgError, match="no explainer 'gradient'"):
+        make_study(make_subject(), explainer="gradient").explain()
