@@ -140,3 +140,13 @@ def build_rows():
         return to_rows(examples, DependencyGraphBuilder().build(examples))
 
     return build
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Hide METEOR, whose Java takes ten seconds to start, from all but the metrics' tests."""
+    # Not a fixture: the runs that a session shares are trained before a test's fixtures start.
+    with pytest.MonkeyPatch.context() as patch:
+        if item.path.parent.name != "metrics":
+            patch.setattr("dqg.metrics.meteor.find_spec", lambda name: None)
+        return (yield)

@@ -3,9 +3,10 @@
 import hashlib
 import logging
 import os
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -41,10 +42,8 @@ class GraphCache:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(paths[split].with_suffix(".lock")):
                 if not _opens(paths[split]):  # Another job may have built it while we waited.
-                    items = self.source.examples(split)
-                    chunks = _build(
-                        self.builder, (e for e in items if isinstance(e, Example)), count
-                    )
+                    examples = (item for item in self._items(split) if isinstance(item, Example))
+                    chunks = _build(self.builder, examples, count)
                     shown = track(chunks, f"Building {split} graphs", count, size=len)
                     GraphStore.write(paths[split], shown, notices)
         return {split: GraphStore(path) for split, path in paths.items()}
@@ -56,7 +55,7 @@ class GraphCache:
 
     def _survey(self, split: Split) -> tuple[int, list[str]]:
         count, notices = 0, []
-        for item in self.source.examples(split):
+        for item in self._items(split):
             if isinstance(item, Notice):
                 notices.append(item.message)
             else:
@@ -65,22 +64,36 @@ class GraphCache:
             raise DqgError(f"the {split} split has no examples")
         return count, notices
 
+    def _items(self, split: Split) -> Iterator[Example | Notice]:
+        """The split, with repeated ids numbered: predictions and analysis are joined by id."""
+        uses: Counter[str] = Counter()
+        for item in self.source.examples(split):
+            if isinstance(item, Example):
+                own_id = item.id
+                while uses[item.id]:
+                    uses[own_id] += 1
+                    item = replace(item, id=f"{own_id}#{uses[own_id]}")
+                uses[item.id] = 1
+                if item.id != own_id:
+                    yield Notice(item.id, f"the id {own_id!r} is repeated, and becomes {item.id!r}")
+            yield item
+
 
 def describe(stores: dict[Split, GraphStore]) -> dict[str, dict[str, object]]:
     """Log each split's figures and faults, and return them in full."""
     report: dict[str, dict[str, object]] = {}
     for split, store in stores.items():
         summary, notices = store.summary(), store.notices
-        share = summary["pronouns_resolved"] / max(summary["pronouns"], 1)
+        found, resolved = summary["pronouns"], summary["pronouns_resolved"]
+        pronouns = f"; {resolved / found:.0%} of {found:,} pronouns resolved" if found else ""
         log.info(
             f"{split}: {len(store):,} examples, {summary['nodes']:.1f} nodes and "
-            f"{summary['edges']:.1f} edges each; {share:.0%} of {summary['pronouns']:,} "
-            "pronouns resolved"
+            f"{summary['edges']:.1f} edges each{pronouns}"
         )
         shared = store.shared_with(stores["train"]) if "train" in stores.keys() - {split} else []
-        _warn(f"{split}: {len(notices)} incomplete records", notices)
+        _warn(f"{split}: {len(notices)} flaws in its records", notices)
         _warn(f"{split}: {len(shared)} examples are also in train", shared)
-        report[split] = {**summary, "incomplete": notices, "also_in_train": shared}
+        report[split] = {**summary, "flaws": notices, "also_in_train": shared}
     return report
 
 

@@ -48,7 +48,7 @@ class GraphStore:
 
     @property
     def notices(self) -> list[str]:
-        """What the reader had to say about incomplete records."""
+        """The flaws of the split's records, one message each."""
         return json.loads(self.table.schema.metadata[b"notices"])
 
     def summary(self) -> dict[str, float]:
@@ -63,7 +63,8 @@ class GraphStore:
         }
 
     def shared_with(self, other: "GraphStore") -> list[str]:
-        """The ids of our examples whose passages and answer, or question, are in `other` too."""
+        """The ids of our examples that `other` has too: the same answer, with the same
+        passages or the same question."""
         shared = pc.or_(
             pc.is_in(self.table["seed"], other.table["seed"]),
             pc.is_in(_question_key(self.table), _question_key(other.table)),

@@ -1,11 +1,11 @@
 """Pretrained word vectors, from a GloVe or word2vec text file or from a spaCy pipeline."""
 
-import gzip
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from dqg.data.readers.opening import open_text
 from dqg.errors import DqgError
 
 
@@ -15,7 +15,7 @@ def load_vectors(source: str, words: Sequence[str], size: int) -> dict[int, np.n
     A word's lower-case entry wins; failing that, its first entry in any other letter case.
     """
     positions = {word: position for position, word in enumerate(words)}
-    read = _from_text if Path(source).is_file() else _from_pipeline
+    read = _from_text if Path(source).expanduser().is_file() else _from_pipeline
     found: dict[int, np.ndarray] = {}
     for word, vector in read(source, positions, size):
         if word in positions or positions[word.lower()] not in found:
@@ -26,26 +26,22 @@ def load_vectors(source: str, words: Sequence[str], size: int) -> dict[int, np.n
 
 
 def _from_text(source: str, wanted: dict[str, int], size: int) -> Iterator[tuple[str, np.ndarray]]:
-    opener = gzip.open if source.endswith(".gz") else open
     checked = False
-    try:
-        with opener(source, "rt", encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, start=1):
-                if not (fields := line.split(maxsplit=1)):
-                    continue
-                if not checked:
-                    width = len(line.split()) - 1
-                    if width == 1 and "".join(line.split()).isdigit():
-                        continue  # word2vec's header: the number of words and their size
-                    _check_size(f"{source}, line {number}", width, size)
-                    checked = True
-                if fields[0].lower() in wanted:
-                    # From the right, because some words of GloVe 840B contain spaces.
-                    word, *numbers = line.rsplit(maxsplit=size)
-                    if word.lower() in wanted:
-                        yield word, _parse(f"{source}, line {number}", numbers, size)
-    except (UnicodeDecodeError, EOFError, gzip.BadGzipFile) as error:
-        raise DqgError(f"{source}: not a UTF-8 text file of word vectors ({error})") from error
+    with open_text(Path(source).expanduser()) as lines:
+        for number, line in enumerate(lines, start=1):
+            if not line.strip():
+                continue
+            if not checked:
+                fields = line.split()
+                if len(fields) == 2 and "".join(fields).isdigit():
+                    continue  # word2vec's header: the number of words and their size
+                _check_size(f"{source}, line {number}", len(fields) - 1, size)
+                checked = True
+            # Some words of GloVe's files are blank, and some contain spaces.
+            if not line[0].isspace() and line.split(maxsplit=1)[0].lower() in wanted:
+                word, *numbers = line.rsplit(maxsplit=size)
+                if word.lower() in wanted:
+                    yield word, _parse(f"{source}, line {number}", numbers, size)
 
 
 def _parse(where: str, numbers: list[str], size: int) -> np.ndarray:
@@ -65,10 +61,11 @@ def _from_pipeline(
 
     try:
         vocab = spacy.load(source, exclude=["tok2vec", "tagger", "parser", "senter", "ner"]).vocab
-    except OSError as error:
+    except (OSError, AttributeError, TypeError) as error:  # the last two: some other package
+        fix = f": run `python -m spacy download {source}`" if source.isidentifier() else ""
         raise DqgError(
-            f"vectors={source} is neither a file nor an installed spaCy pipeline: run "
-            f"`python -m spacy download {source}`, or train without it with vectors=null"
+            f"vectors={source} is neither a file nor an installed spaCy pipeline{fix}; "
+            "vectors=null trains without"
         ) from error
     if not vocab.vectors.size:
         raise DqgError(f"vectors={source} has no word vectors; en_core_web_md and _lg have")

@@ -63,10 +63,12 @@ class Vocabulary:
         words = list(dict.fromkeys([*generated, *_frequent(source, source_min_count)]))
         usual, name_pairs = _spellings(train, set(generated))
         return cls(
-            Names(words[:max_words]),
-            Names(usual.get(word, word) for word in generated),
-            *(Names([*SPECIALS[:2], *sorted(names)]) for names in (tags, entities, edge_labels)),
-            Names(name_pairs),
+            words=Names(words[:max_words]),
+            spellings=Names(usual.get(word, word) for word in generated),
+            tags=_labels(tags),
+            entities=_labels(entities),
+            edge_labels=_labels(edge_labels),
+            name_pairs=Names(name_pairs),
         )
 
     def to_dict(self) -> dict[str, list[str]]:
@@ -80,6 +82,10 @@ class Vocabulary:
 def lowered(word_lists: pa.Array) -> pa.Array:
     """The words of all lists, end to end, as the model reads them."""
     return pc.utf8_lower(word_lists.flatten())
+
+
+def _labels(found: set[str]) -> Names:
+    return Names([SPECIALS[PAD], SPECIALS[UNKNOWN], *sorted(found)])
 
 
 def _counts(word_lists: pa.Array) -> dict[str, int]:
