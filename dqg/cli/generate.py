@@ -28,9 +28,11 @@ def generate(
     paragraphs: Paragraphs = False,
     columns: Columns = None,
 ) -> None:
-    """Write questions for a file's examples, or for --context and --answer."""
+    """Write questions for a file, or for one context and answer."""
     if [context, answer].count(None) != (2 if file else 0):
         raise DqgError("give either a FILE, or both --context and --answer")
+    if not file and (paragraphs or columns):
+        raise DqgError("--paragraphs and --column are for a FILE")
 
     import dqg
     from dqg.cli.streaming import stream

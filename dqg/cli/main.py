@@ -1,6 +1,7 @@
 """The `dqg` command. Each subcommand imports its libraries when it runs, so help is instant."""
 
 import importlib
+import io
 import logging
 import sys
 import warnings
@@ -69,6 +70,8 @@ def main(arguments: list[str] | None = None) -> None:
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     for ours in ("dqg", "hydra"):
         logging.getLogger(ours).setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8")
     keep_freed_memory()
     try:
         app(arguments, prog_name="dqg")

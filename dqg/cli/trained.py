@@ -9,12 +9,12 @@ from typing import NamedTuple, get_args
 from dqg.analysis.study import Study
 from dqg.analysis.subject import fixed_subset
 from dqg.cli.composing import Job
-from dqg.cli.training import refuse_unread
+from dqg.cli.unread import refuse_unread
 from dqg.data.cache import describe
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
-from dqg.inference.model import Model
+from dqg.inference.model import CHANGEABLE, Model
 from dqg.training import studying
 from dqg.training.data import open_splits
 from dqg.training.folder import RunFolder
@@ -22,8 +22,6 @@ from dqg.training.scoring import score_split
 
 log = logging.getLogger(__name__)
 
-# The other settings made the weights, and cannot change now.
-CHANGEABLE = ("data", "graph", "edges", "labels", "search", "analysis", "cache_dir", "trainer")
 DEVICE_SETTINGS = {"accelerator", "devices"}
 
 
@@ -79,10 +77,8 @@ def open_run(job: Job) -> Opened:
         raise DqgError(
             "`analysis=` is for training; here, change single settings: analysis.bleu=true"
         )
-    fixed = [key for key in changes if key not in CHANGEABLE]
-    fixed += [f"trainer.{key}" for key in changes.get("trainer", {}).keys() - DEVICE_SETTINGS]
-    if fixed:
-        raise DqgError(f"nothing reads the setting '{fixed[0]}' once a model is trained")
+    if fixed := sorted(changes.get("trainer", {}).keys() - DEVICE_SETTINGS):
+        raise DqgError(f"nothing reads the setting 'trainer.{fixed[0]}' once a model is trained")
     # The device is this machine's business, not the run's.
     changes["trainer"] = {"accelerator": "auto", "devices": 1} | changes.get("trainer", {})
 
@@ -95,6 +91,8 @@ def open_run(job: Job) -> Opened:
     folder.check_free()
     stores = open_splits(model.settings, split)
     data_report = describe(stores)
-    folder.claim(model.settings)
+    folder.claim(
+        model.settings, checkpoint=str(Path(str(run)).expanduser().absolute()), split=split
+    )
     folder.write_json("data.json", data_report)
     return Opened(model, split, stores[split], folder)

@@ -3,13 +3,20 @@
 from torch import nn
 
 from dqg.data.vocabulary import Vocabulary
-from dqg.inference.components import instantiate
+from dqg.inference.components import check, instantiate
 from dqg.inference.settings import Settings
 from dqg.model.attention import Attention
 from dqg.model.backbone import Backbone
 from dqg.model.graph_encoder import GraphEncoder, GraphLayer
 from dqg.model.network import Network
 from dqg.model.pooling import NodePooling
+
+
+def check_network(settings: Settings) -> None:
+    """Refuse now what `assemble` would, as its vocabulary can take minutes to build."""
+    check("backbone", settings.backbone, Backbone, ("vocabulary", "node_size", "generates"))
+    if attention := settings.model.attention:
+        check("model.attention", attention, Attention, ("size", "edge_labels", "dropout"))
 
 
 def assemble(settings: Settings, vocabulary: Vocabulary) -> Network:

@@ -14,10 +14,19 @@ Built = TypeVar("Built")
 
 
 def instantiate(section: str, component: Component, base: type[Built], **given: Any) -> Built:
-    """Call a subclass of `base` with its settings, checked against its signature."""
+    """Call a subclass of `base` with its settings and the `given` arguments."""
+    chosen, settings = check(section, component, base, given)
+    return chosen(**given, **settings)
+
+
+def check(
+    section: str, component: Component, base: type[Built], given: Collection[str] = ()
+) -> tuple[type[Built], dict[str, Any]]:
+    """The class and its settings, checked against its signature. dqg passes the `given` ones."""
     settings = dict(component)
     chosen = _subclass(section, settings.pop("_target_", None), base)
-    parameters = inspect.signature(chosen).parameters
+    signature = inspect.signature(chosen)
+    parameters = signature.parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     for key, value in settings.items():
         if key in given or not (key in parameters or takes_any):
@@ -25,7 +34,11 @@ def instantiate(section: str, component: Component, base: type[Built], **given: 
         annotation = parameters[key].annotation if key in parameters else inspect.Parameter.empty
         if annotation is not inspect.Parameter.empty and not isinstance(annotation, str):
             settings[key] = _checked(value, annotation, section, key)
-    return chosen(**given, **settings)
+    try:
+        signature.bind(**dict.fromkeys(given), **settings)
+    except TypeError as error:
+        raise DqgError(f"{section}: {chosen.__name__} {error}") from None
+    return chosen, settings
 
 
 def refuse_untrusted(config: Any, trust: Collection[str]) -> None:

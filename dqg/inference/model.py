@@ -1,6 +1,6 @@
 """A network with all that it takes to use it: what `dqg.load` returns."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -33,6 +33,9 @@ from dqg.report.explanation import Explanation
 
 Context = str | Sequence[str | dict[str, Any]]
 
+# The other settings made the weights, and cannot change once a model is trained.
+CHANGEABLE = ("data", "graph", "edges", "labels", "search", "analysis", "cache_dir", "trainer")
+
 
 @dataclass(repr=False)
 class Model:
@@ -44,21 +47,30 @@ class Model:
     def load(
         cls, run: str | Path, overrides: dict[str, Any] | None = None, trust: Collection[str] = ()
     ) -> "Model":
+        if fixed := [key for key in overrides or {} if key not in CHANGEABLE]:
+            raise DqgError(f"nothing reads the setting '{fixed[0]}' once a model is trained")
         config, vocabulary, weights = checkpoint.read(run)
         config["analysis"] = {}  # How a model is studied is up to whoever studies it.
         config["cache_dir"] = None
         refuse_untrusted({key: config[key] for key in config if key != "logger"}, trust)
+        try:
+            Settings.check(config)
+        except DqgError as error:
+            raise DqgError(f"{run} is from another release of dqg: {error}") from None
         settings = Settings.check(_merge(config, overrides or {}))
         with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random state alone.
             network = assemble(settings, vocabulary)
-        network.load_state_dict(weights)
+        try:
+            network.load_state_dict(weights)
+        except RuntimeError as error:
+            raise DqgError(f"{run} is from another release of dqg: its weights differ") from error
         return cls(settings, vocabulary, network.eval())
 
     def save(self, path: Path) -> None:
         checkpoint.write(path, self.settings, self.vocabulary, self.network)
 
     def to(self, device: torch.device | str) -> "Model":
-        self.network.to(device)
+        self.network.to(_present(device))
         return self
 
     @property
@@ -81,20 +93,16 @@ class Model:
 
     def generate(
         self,
-        context: Context | Sequence[Context],
-        answer: str | Sequence[str],
+        context: Any,
+        answer: Any,
         n_best: int | None = None,
     ) -> Any:
-        """A Question for one context and answer, or a list for lists of them.
+        """A Question for one context and answer, or a list for lists or columns of them.
 
         With `n_best`, each Question becomes a list of that many, best first.
         """
-        many = isinstance(answer, list | tuple)
-        contexts: Any = context if many else [context]
-        answers: Any = answer if many else [answer]
-        if isinstance(contexts, str) or len(contexts) != len(answers):
-            raise DqgError(f"{len(answers)} answers need a list of as many contexts")
-        examples = [parse_example(*pair) for pair in zip(contexts, answers, strict=True)]
+        many = isinstance(answer, Iterable) and not isinstance(answer, str)
+        examples = _examples(context, answer) if many else [parse_example(context, answer)]
         found = self.ask(examples, 1 if n_best is None else n_best)
         results = [questions[0] for questions in found] if n_best is None else found
         return results if many else results[0]
@@ -168,6 +176,28 @@ class Model:
     def _batch(self, context: Context, answer: str) -> Batch:
         with torch.inference_mode(False):
             return next(self.batches([parse_example(context, answer)]))
+
+
+def _examples(contexts: Collection[Context], answers: Collection[str]) -> list[Example]:
+    if isinstance(contexts, str) or len(contexts) != len(answers):
+        raise DqgError(f"{len(answers)} answers need a list of as many contexts")
+    examples = []
+    for index, (context, answer) in enumerate(zip(contexts, answers, strict=True)):
+        try:
+            examples.append(parse_example(context, answer))
+        except DqgError as error:
+            raise DqgError(f"example {index}: {error}") from None
+    return examples
+
+
+def _present(device: torch.device | str) -> torch.device | str:
+    names = ["cpu"]
+    if accelerator := torch.accelerator.current_accelerator(check_available=True):
+        numbered = (f"{accelerator.type}:{n}" for n in range(torch.accelerator.device_count()))
+        names += [accelerator.type, *numbered]
+    if str(device) not in names:
+        raise DqgError(f"there is no device '{device}' here; use {' or '.join(names)}")
+    return device
 
 
 def _merge(config: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:

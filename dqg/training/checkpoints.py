@@ -27,8 +27,8 @@ class Checkpoints(Callback):
         with replacing(self.folder / LAST) as scratch:
             trainer.save_checkpoint(scratch, weights_only=False)
 
-    def on_train_end(self, trainer: Trainer, module: Any) -> None:
-        if not self.best_epoch:  # Training stopped before any validation.
+    def on_fit_end(self, trainer: Trainer, module: Any) -> None:
+        if self.best_score == -math.inf:  # Training stopped before any validation.
             self.best_epoch = trainer.current_epoch
             module.bundle.save(self.folder / BEST)
 

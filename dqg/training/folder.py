@@ -23,11 +23,13 @@ class RunFolder:
         if (self.path / CONFIG).exists():
             raise DqgError(f"{self.path} already holds a run: choose another hydra.run.dir")
 
-    def claim(self, settings: Settings) -> None:
+    def claim(self, settings: Settings, **origin: str) -> None:
+        """Save the config; `origin` says which checkpoint and split a later command used."""
         self.check_free()
         self.path.mkdir(parents=True, exist_ok=True)
         with (self.path / CONFIG).open("x", encoding="utf-8") as file:
-            yaml.safe_dump(settings.model_dump(mode="json"), file, sort_keys=False)
+            config = origin | settings.model_dump(mode="json")
+            yaml.safe_dump(config, file, sort_keys=False, allow_unicode=True)
 
     def write_json(self, name: str, value: Any) -> None:
         write_text(self.path / name, json.dumps(value, indent=2, ensure_ascii=False) + "\n")

@@ -5,13 +5,16 @@ import logging
 from pytorch_lightning import Callback, Trainer, seed_everything
 from pytorch_lightning.callbacks import EarlyStopping
 from pytorch_lightning.loggers import Logger
+from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from dqg.analysis.explainers import find_explainer
 from dqg.analysis.subject import fixed_subset
 from dqg.data.cache import describe
 from dqg.data.sources import Split
+from dqg.errors import DqgError
 from dqg.inference import checkpoint
-from dqg.inference.components import instantiate
+from dqg.inference.assembly import check_network
+from dqg.inference.components import check, instantiate
 from dqg.inference.settings import Settings
 from dqg.training import studying
 from dqg.training.analysis import analysis_callbacks
@@ -28,11 +31,20 @@ from dqg.training.trainer import make_trainer, resolve
 log = logging.getLogger(__name__)
 
 
+def check_settings(settings: Settings) -> None:
+    """Refuse a misspelt setting before the graphs are built, not when its turn comes."""
+    check_network(settings)
+    check("logger", settings.logger, Logger, ["save_dir"])
+    make_trainer(resolve(settings.trainer), logger=False)
+    for name in (settings.analysis.explainer, *settings.analysis.explainers):
+        find_explainer(name)
+    if settings.init_from:
+        checkpoint.read(settings.init_from)
+
+
 def train(settings: Settings, folder: RunFolder) -> Scored:
     """Return all the run's metrics, and its predictions on test or, without it, on valid."""
     settings = settings.model_copy(update={"trainer": resolve(settings.trainer)})
-    for name in (settings.analysis.explainer, *settings.analysis.explainers):
-        find_explainer(name)  # A misspelt one should not wait for the end of training.
     folder.check_free()
     stores = open_splits(settings, "train", "valid", test=settings.test)
     data_report = describe(stores)
@@ -44,7 +56,10 @@ def train(settings: Settings, folder: RunFolder) -> Scored:
     trainer = _trainer(settings, folder, [checkpoints, *analysis])
     folder.claim(settings)
     folder.write_json("data.json", data_report)
-    trainer.fit(QuestionModule(model), GraphData(model, stores))
+    try:
+        trainer.fit(QuestionModule(model), GraphData(model, stores))
+    except SIGTERMException:  # Lightning would exit with status 0, as if the run had finished.
+        raise DqgError(f"training was terminated, so {folder.path} has no scores") from None
     model.network.zero_grad()
 
     log.info(f"Scoring the best checkpoint, from epoch {checkpoints.best_epoch}")

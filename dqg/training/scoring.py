@@ -7,9 +7,11 @@ from pytorch_lightning import Callback
 
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
+from dqg.errors import DqgError
 from dqg.inference.model import Model
 from dqg.metrics.content import score_content
-from dqg.metrics.questions import TOKENIZER
+from dqg.metrics.meteor import why_no_meteor
+from dqg.metrics.questions import TOKENIZER, score_questions
 from dqg.training.data import GraphData
 from dqg.training.module import QuestionModule, summarise
 from dqg.training.trainer import scoring_trainer
@@ -34,6 +36,7 @@ def score_split(
     scores, lines = module.scores, module.predictions
     log.info(f"{split}: {summarise(scores)}" + (f" (tokens: {TOKENIZER})" * ("bleu4" in scores)))
     if model.settings.generates:
+        scores |= {} if "meteor" in scores else _meteor(lines)
         scores |= score_content(
             [line["prediction"] for line in lines],
             [line["answer"] for line in lines],
@@ -42,3 +45,15 @@ def score_split(
     metrics = {f"{STAGES[split]}/{name}": value for name, value in scores.items()}
     metrics["model/parameters"] = sum(weight.numel() for weight in model.network.parameters())
     return Scored(metrics, lines)
+
+
+def _meteor(lines: list[dict[str, Any]]) -> dict[str, float]:
+    """METEOR where it is installed. A broken Java must not cost a run its other scores."""
+    if why_no_meteor():
+        return {}
+    predictions, gold = ([line[key] for line in lines] for key in ("prediction", "question"))
+    try:
+        return {"meteor": score_questions(predictions, gold)["meteor"]}
+    except DqgError as error:
+        log.warning(error)
+        return {}

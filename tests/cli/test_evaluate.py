@@ -1,0 +1,76 @@
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+
+@pytest.fixture
+def evaluate(run_dqg, trained, tmp_path, monkeypatch):
+    """Evaluate from another working folder; return the folder of results."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*overrides, checkpoint=trained):
+        before = set(tmp_path.glob("outputs/*/*"))
+        assert run_dqg("evaluate", f"checkpoint={checkpoint}", *overrides) == 0
+        (folder,) = set(tmp_path.glob("outputs/*/*")) - before
+        return folder
+
+    return run
+
+
+def metrics(folder):
+    return json.loads((folder / "metrics.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("split", "stage", "predictions"),
+    [("test", "test/", "predictions.jsonl"), ("valid", "val/", "predictions.valid.jsonl")],
+)
+def test_the_scores_are_the_runs_own(evaluate, trained, capsys, split, stage, predictions):
+    folder = evaluate(f"split={split}")
+    own = {k: v for k, v in metrics(trained).items() if k.startswith((stage, "model/"))}
+    assert metrics(folder) == own == json.loads(capsys.readouterr().out)
+    assert (folder / "predictions.jsonl").read_bytes() == (trained / predictions).read_bytes()
+    config = yaml.safe_load((folder / "config.yaml").read_text())
+    assert (config["checkpoint"], config["split"]) == (str(trained), split)
+
+
+def test_the_runs_data_edges_labels_and_search_are_the_defaults(
+    evaluate, train_run, files, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.chdir(Path(files["test"]).parent)
+        changes = ("data.test=test.jsonl", "edges=shuffled", "labels=released", "search.beams=2")
+        run = train_run(*changes, "trainer.max_epochs=1")
+    assert metrics(evaluate(checkpoint=run)).items() <= metrics(run).items()
+
+
+def test_overrides_are_printed_and_used(evaluate, trained, caplog):
+    folder = evaluate("edges=none", "search.max_length=2")
+    assert "own setting: edges=none" in caplog.text
+    assert metrics(folder)["test/loss"] != metrics(trained)["test/loss"]
+    assert metrics(folder)["test/bleu3"] == 0
+
+
+def test_other_data_can_be_scored(evaluate, trained, files):
+    folder = evaluate("data=files", f"data.test={files['valid']}")
+    assert metrics(folder)["test/loss"] == metrics(trained)["val/loss"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "named"),
+    [
+        ("nodes.size=8", "'nodes' once a model is trained"),
+        ("trainer.max_epochs=2", "'trainer.max_epochs'"),
+        ("search.beam=2", "'search.beam'"),
+        ("ids=[a]", "'ids'"),
+        ("split=dev", "split=dev"),
+        ("checkpoint=null", "checkpoint="),
+        ("trainer=ddp", "trainer"),
+    ],
+)
+def test_a_fault_is_one_line(run_dqg, trained, tmp_path, typed, named):
+    error = run_dqg("evaluate", f"checkpoint={trained}", f"hydra.run.dir={tmp_path}", typed)
+    assert named in error
+    assert "\n" not in error
