@@ -10,6 +10,7 @@ defaults:
   - logger: csv
   - trainer: default
   - experiment: null
+  - launcher: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -21,6 +22,7 @@ test: true  # false leaves the test split unread
 seed: 0
 batch_size: 32
 patience: 2  # epochs without a better valid score before training stops
+checkpoint_minutes: 5  # between saves of last.ckpt, which each epoch saves too
 vectors: null  # a GloVe or word2vec text file, or a spaCy pipeline
 
 vocabulary:

@@ -1,4 +1,4 @@
-"""Writing files so that a reader never sees half of one."""
+"""Writing files so that a reader never sees half of one, even after a crash."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,11 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())
         scratch.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror or error}") from error
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -21,3 +25,9 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def remove_scraps(folder: Path, name: str = "*") -> None:
+    """Delete what killed writers left. The caller must hold the lock on those files."""
+    for scrap in folder.rglob(f".{name}.*.partial"):
+        scrap.unlink()

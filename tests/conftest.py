@@ -1,9 +1,11 @@
 """Small data and models, made from the bundled sample and the real config files."""
 
 import os
+import sys
 from itertools import islice
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import torch
 from hydra import compose, initialize_config_dir
@@ -15,6 +17,7 @@ from dqg.data.readers import parse_example
 from dqg.data.rows import to_rows
 from dqg.data.sources import Files
 from dqg.graphs.dependency import DependencyGraphBuilder
+from dqg.inference import checkpoint
 from dqg.inference.settings import Settings
 from dqg.training.start import starting_model
 
@@ -150,3 +153,32 @@ def pytest_runtest_protocol(item):
         if item.path.parent.name != "metrics":
             patch.setattr("dqg.metrics.meteor.find_spec", lambda name: None)
         return (yield)
+
+
+@pytest.fixture(scope="session")
+def dqg_command():
+    """The start of a command line that runs this checkout's dqg in a process of its own."""
+    return [sys.executable, "-m", "dqg.cli"]
+
+
+@pytest.fixture(scope="session")
+def assert_same_run():
+    """Bit for bit: the last and the best weights, the scores and the predictions."""
+
+    def check(folder, other):
+        for name in ("last.ckpt", "best.ckpt"):
+            ours, theirs = (checkpoint.read(run / "checkpoints" / name) for run in (folder, other))
+            torch.testing.assert_close(ours.weights, theirs.weights, rtol=0, atol=0)
+        for name in ("metrics.json", "predictions.jsonl"):
+            assert (folder / name).read_text() == (other / name).read_text()
+        curves = (
+            pd.read_csv(run / "metrics.csv").filter(regex="^(?!speed)") for run in (folder, other)
+        )
+        pd.testing.assert_frame_equal(*curves, check_like=True)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def tiny_overrides():
+    return tiny

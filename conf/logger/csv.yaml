@@ -1,4 +1,2 @@
-# metrics.csv in the run folder.
-_target_: pytorch_lightning.loggers.CSVLogger
-name: ""
-version: ""
+# Only metrics.csv in the run folder.
+_target_: dqg.training.loggers.RunLogger

@@ -1,13 +1,13 @@
 """Running a command under Hydra, with its faults as one line each."""
 
 import logging
+import math
 import os
 import re
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -16,6 +16,8 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from dqg.cli.jobs import Job, run_apart, run_here
+from dqg.cli.sweeps import report
 from dqg.errors import DqgError
 
 log = logging.getLogger(__name__)
@@ -25,27 +27,24 @@ _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 
-class Job(NamedTuple):
-    config: dict[str, Any]  # resolved
-    overrides: list[str]  # as typed, less any + in front
-    folder: Path
-
-
-def run_jobs(
-    command: Callable[[Job], Any], config_name: str, arguments: list[str], open_keys: str
-) -> None:
+def run_jobs(command: str, config_name: str, arguments: list[str], open_keys: str) -> None:
     """Run one job or a sweep. Keys that match `open_keys` need no + though no file lists them."""
+    typed = {word.lstrip("+").lower() for word in arguments}
     faults: list[Exception] = []
 
-    def job(config: DictConfig) -> Any:
+    def task(config: DictConfig) -> float | None:
         runtime = HydraConfig.get()
         folder = Path(runtime.runtime.output_dir)
         overrides = [override.lstrip("+") for override in runtime.overrides.task]
+        sweep = Path(runtime.sweep.dir) if runtime.mode is RunMode.MULTIRUN else None
+        swept = [word for word in overrides if sweep and word.lower() not in typed]
+        name = " ".join(swept or [w for w in overrides if not w.startswith(("data.", "logger"))])
+        group = sweep.absolute().name if sweep else None
         try:
-            return command(Job(resolve(config), overrides, folder))
-        except (DqgError, OSError) as error:
-            if runtime.mode is RunMode.MULTIRUN:  # Hydra goes on, and raises only the first fault.
-                log.error(f"Job {runtime.job.num} failed: {error}")
+            job = Job(command, resolve(config), overrides, folder, name or folder.name, group)
+            return _run_in_sweep(job, sweep, runtime.job.num) if sweep else _run_alone(job)
+        except (DqgError, OSError, OmegaConfBaseException) as error:
+            if sweep:
                 raise
             faults.append(error)  # Raised here, it would get a heading from Hydra.
             return None
@@ -57,20 +56,41 @@ def run_jobs(
     sys.argv = ["dqg", *opened]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises in place of printing and exiting.
     try:
-        hydra.main(str(CONF), config_name, version_base="1.3")(job)()
+        hydra.main(str(CONF), config_name, version_base="1.3")(task)()
+        if faults:
+            raise faults[0]
     except (HydraException, OmegaConfBaseException) as error:
         raise DqgError(_one_line(error)) from error
-    if faults:
-        raise faults[0]
+
+
+def _run_alone(job: Job) -> float | None:
+    trainer = job.config.get("trainer", {})
+    if trainer.get("devices", 1) == trainer.get("num_nodes", 1) == 1:
+        return run_here(job)
+    ending = run_apart(job)
+    if ending.error:
+        raise DqgError(ending.error)
+    if ending.status:
+        sys.exit(ending.status)
+    return ending.score
+
+
+def _run_in_sweep(job: Job, sweep: Path, number: int) -> float:
+    """A failed job raises nothing, which would end the sweep. It scores NaN."""
+    ending = run_apart(job)
+    if ending.error:
+        log.error(f"Job {number} failed: {ending.error}")
+    if os.environ.get("SLURM_PROCID", "0") == "0":  # SLURM runs this once per device.
+        report(sweep, number, job, ending)
+    return math.nan if ending.score is None else ending.score
 
 
 def resolve(config: DictConfig) -> dict[str, Any]:
     """Plain values, less the top-level keys that exist to be read by others, such as `heads`."""
-    from dqg.inference.settings import Settings
-
     plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     referenced = set(re.findall(r"\$\{(\w+)\}", OmegaConf.to_yaml(config)))
-    for key in referenced - Settings.model_fields.keys():
+    own = set(OmegaConf.load(CONF / "config.yaml")) | {path.stem for path in CONF.iterdir()}
+    for key in referenced - own - {"cache_dir"}:
         plain.pop(key, None)
     _make_paths_absolute(plain.get("data") or {}, plain.get("graph") or {})
     return plain

@@ -1,14 +1,13 @@
 """The `dqg` command. Each subcommand imports its libraries when it runs, so help is instant."""
 
-import importlib
 import io
 import logging
 import sys
-import warnings
 
 import typer
 
 from dqg.allocator import keep_freed_memory
+from dqg.cli.dashboard import dashboard
 from dqg.cli.generate import generate
 from dqg.cli.graph import graph
 from dqg.cli.score import score
@@ -31,27 +30,13 @@ _HYDRA = {
 
 def _add_hydra_command(module: str, name: str, summary: str) -> None:
     def command(context: typer.Context) -> None:
-        from dqg.cli.composing import Job, run_jobs
-
-        def run(job: Job) -> object:
-            return getattr(_import_quietly(f"dqg.cli.{module}"), name)(job)
+        from dqg.cli.composing import run_jobs
 
         config_name, open_keys = _HYDRA[module]
-        run_jobs(run, config_name, context.args, open_keys)
+        run_jobs(f"{module}.{name}", config_name, context.args, open_keys)
 
     leave_to_hydra = {"allow_extra_args": True, "ignore_unknown_options": True}
     app.command(name, help=summary, add_help_option=False, context_settings=leave_to_hydra)(command)
-
-
-def _import_quietly(module: str) -> object:
-    imported = importlib.import_module(module)
-    for library in ("pytorch_lightning", "lightning_fabric"):  # They set their levels on import.
-        logging.getLogger(library).setLevel(logging.WARNING)
-    # Batches are cut from a memory map in about a millisecond: workers would cost more.
-    warnings.filterwarnings("ignore", ".*does not have many workers.*")
-    warnings.filterwarnings("ignore", ".*Experiment logs directory .* exists.*")
-    warnings.filterwarnings("ignore", ".*LeafSpec.*")
-    return imported
 
 
 _add_hydra_command("training", "train", "Train a model, and score its best checkpoint.")
@@ -64,15 +49,20 @@ _add_hydra_command("trained", "explain", "Find the edges behind the predictions 
 app.command()(generate)
 app.command()(graph)
 app.command()(score)
+app.command()(dashboard)
 
 
-def main(arguments: list[str] | None = None) -> None:
+def set_up_process() -> None:
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     for ours in ("dqg", "hydra"):
         logging.getLogger(ours).setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8")
     keep_freed_memory()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    set_up_process()
     try:
         app(arguments, prog_name="dqg")
     except (DqgError, OSError) as error:

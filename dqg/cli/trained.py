@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 
 from dqg.analysis.study import Study
 from dqg.analysis.subject import fixed_subset
-from dqg.cli.composing import Job
+from dqg.cli.jobs import Job
 from dqg.cli.unread import refuse_unread
 from dqg.data.cache import describe
 from dqg.data.sources import Split
@@ -17,7 +17,7 @@ from dqg.errors import DqgError
 from dqg.inference.model import CHANGEABLE, Model
 from dqg.training import studying
 from dqg.training.data import open_splits
-from dqg.training.folder import RunFolder
+from dqg.training.folder import METRICS, PREDICTIONS, RunFolder
 from dqg.training.scoring import score_split
 
 log = logging.getLogger(__name__)
@@ -38,8 +38,8 @@ def evaluate(job: Job) -> None:
             raise DqgError(f"nothing reads the setting '{key}' in dqg evaluate")
     model, split, store, folder = open_run(job)
     metrics, predictions = score_split(model, split, store)
-    folder.write_lines("predictions.jsonl", predictions)
-    folder.write_json("metrics.json", metrics)
+    folder.write_lines(PREDICTIONS, predictions)
+    folder.write_json(METRICS, metrics)
     print(json.dumps(metrics, indent=2))
     log.info(f"The results are in {folder.path}")
 
@@ -61,7 +61,13 @@ def _study(job: Job, write: Callable[[Study, Path], dict[str, str]]) -> None:
         if missing := [id for id in wanted if id not in positions] or not wanted:
             raise DqgError(f"ids={missing}: the {split} split has no such examples")
         rows = rows.take([positions[id] for id in wanted])
-    if reasons := write(studying.open_study(model, rows), folder.path):
+    study = studying.open_study(model, rows)
+    if ids is not None:  # Each named example is explained and drawn, unless told otherwise.
+        whole = {"explain_examples": None, "pictures": len(rows)} | job.config.get("analysis", {})
+        study.settings = study.settings.model_copy(
+            update={key: whole[key] for key in ("explain_examples", "pictures")}
+        )
+    if reasons := write(study, folder.path):
         raise DqgError(f"there is nothing to study: {next(iter(reasons.values()))}")
     log.info(f"\nThe results are in {folder.path}")
 
@@ -91,8 +97,9 @@ def open_run(job: Job) -> Opened:
     folder.check_free()
     stores = open_splits(model.settings, split)
     data_report = describe(stores)
-    folder.claim(
-        model.settings, checkpoint=str(Path(str(run)).expanduser().absolute()), split=split
-    )
+    with folder.locked():
+        folder.check_free()
+        origin = str(Path(str(run)).expanduser().absolute())
+        folder.write_config(model.settings, checkpoint=origin, split=split)
     folder.write_json("data.json", data_report)
     return Opened(model, split, stores[split], folder)

@@ -1,30 +1,35 @@
 """`dqg train` and `dqg prepare`."""
 
+import json
 import logging
+from itertools import islice
 
-from dqg.cli.composing import Job
+from dqg.cli.jobs import Job
 from dqg.cli.unread import refuse_unread
 from dqg.data.cache import describe
 from dqg.inference.settings import Settings
 from dqg.training import run
 from dqg.training.data import open_splits
-from dqg.training.folder import RunFolder
+from dqg.training.folder import METRICS, PREDICTIONS, RunFolder
 
 log = logging.getLogger(__name__)
 
 QUESTIONS_SHOWN = 5
 
 
-def train(job: Job) -> float:
-    """Return the valid score that picked the checkpoint."""
+def train(job: Job) -> float | None:
+    """Return the valid score that picked the checkpoint, from the first process."""
     settings = checked_settings(job)
-    metrics, predictions = run.train(settings, RunFolder(job.folder))
-    if settings.generates:
-        for line in predictions[:QUESTIONS_SHOWN]:
+    if not run.train(settings, RunFolder(job.folder), job.name, job.sweep):
+        return None
+    if settings.generates and not job.sweep:
+        with (job.folder / PREDICTIONS).open(encoding="utf-8") as predictions:
+            shown = list(map(json.loads, islice(predictions, QUESTIONS_SHOWN)))
+        for line in shown:
             print(f"\nanswer:    {line['answer']}")
             print(f"gold:      {line['question']}\ngenerated: {line['prediction']}")
     print(f"\nThe run is in {job.folder}", flush=True)
-    return metrics[settings.monitor]
+    return json.loads((job.folder / METRICS).read_bytes())[settings.monitor]
 
 
 def prepare(job: Job) -> None:

@@ -1,5 +1,6 @@
 """What one step of the model is given."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 
@@ -29,16 +30,17 @@ class Batch:
         """[B] each example's content seed."""
         return torch.tensor(self.rows["seed"].to_pylist(), device=self.question.device)
 
-    def to(self, device: torch.device | str, non_blocking: bool = False) -> "Batch":
-        source = Source(
-            **{
-                name: ids.to(device, non_blocking=non_blocking)
-                for name, ids in vars(self.source).items()
-            }
-        )
-        graphs = copy(self.graphs).to(device, non_blocking=non_blocking)
-        question = self.question.to(device, non_blocking=non_blocking)
-        return replace(self, source=source, graphs=graphs, question=question)
+    def to(self, device: torch.device | str) -> "Batch":
+        to_gpu = torch.device(device).type == "cuda"
+        return self._changed(lambda tensor: tensor.to(device, non_blocking=to_gpu))
+
+    def pin_memory(self) -> "Batch":
+        return self._changed(Tensor.pin_memory)
+
+    def _changed(self, change: Callable[[Tensor], Tensor]) -> "Batch":
+        source = Source(**{name: change(ids) for name, ids in vars(self.source).items()})
+        graphs = copy(self.graphs).apply(change)
+        return replace(self, source=source, graphs=graphs, question=change(self.question))
 
 
 @dataclass(frozen=True)

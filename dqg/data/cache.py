@@ -2,7 +2,10 @@
 
 import hashlib
 import logging
+import multiprocessing
 import os
+import threading
+import zlib
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -18,6 +21,7 @@ from dqg.data.readers import Notice
 from dqg.data.sources import Source, Split
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
+from dqg.files import remove_scraps, write_text
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example
 from dqg.progress import track
@@ -37,15 +41,17 @@ class GraphCache:
         """Open the splits' stores, building those that are missing or damaged."""
         paths = {split: self._path(split) for split in splits}
         # Check every file first: a bad test record should not wait for the training graphs.
-        surveys = {split: self._survey(split) for split in paths if not _opens(paths[split])}
+        surveys = {split: self._survey(split) for split in paths if not _intact(paths[split])}
         for split, (count, notices) in surveys.items():
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(paths[split].with_suffix(".lock")):
-                if not _opens(paths[split]):  # Another job may have built it while we waited.
+                if not _intact(paths[split]):  # Another job may have built it while we waited.
+                    remove_scraps(self.folder, paths[split].name)
                     examples = (item for item in self._items(split) if isinstance(item, Example))
                     chunks = _build(self.builder, examples, count)
                     shown = track(chunks, f"Building {split} graphs", count, size=len)
                     GraphStore.write(paths[split], shown, notices)
+                    write_text(paths[split].with_suffix(".crc"), _checksum(paths[split]))
         return {split: GraphStore(path) for split, path in paths.items()}
 
     def _path(self, split: Split) -> Path:
@@ -103,12 +109,19 @@ def _warn(heading: str, items: list[str]) -> None:
         log.warning("\n  ".join([heading, *items[:NOTICES_SHOWN], *more]))
 
 
-def _opens(path: Path) -> bool:
+def _intact(path: Path) -> bool:
     try:
-        GraphStore(path)
-    except (OSError, pa.ArrowException):
+        return path.with_suffix(".crc").read_bytes() == _checksum(path).encode()
+    except FileNotFoundError:
         return False
-    return True
+
+
+def _checksum(path: Path) -> str:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+    return f"{checksum:08x}"
 
 
 def _build(
@@ -120,7 +133,7 @@ def _build(
     if workers < 2:
         yield from (_build_chunk(builder, chunk) for chunk in chunks)
         return
-    with ProcessPoolExecutor(workers) as pool:
+    with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
         # Executor.map would read the whole input at once.
         pending: deque[Future[pa.RecordBatch]] = deque()
         for chunk in chunks:
@@ -128,6 +141,17 @@ def _build(
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         yield from (job.result() for job in pending)
+
+
+def _end_with_parent() -> None:
+    """A worker inherits the cache's lock, and would hold it for ever after its parent is killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _build_chunk(builder: GraphBuilder, examples: list[Example]) -> pa.RecordBatch:

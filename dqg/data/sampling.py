@@ -15,11 +15,18 @@ class TrainingBatches:
     """Each example once per epoch, in an order that only the seed and the epoch decide."""
 
     def __init__(
-        self, store: GraphStore, batch_size: int, seed: int, by_question: bool = True
+        self,
+        store: GraphStore,
+        batch_size: int,
+        seed: int,
+        by_question: bool = True,
+        share: slice = slice(None),
+        start: tuple[int, int] = (0, 0),
     ) -> None:
+        """`share` is this process's part of each batch; `start` an epoch and batch to resume at."""
         self.source_lengths = store.lengths("tokens")
         self.question_lengths = store.lengths("question_tokens")
-        self.by_question = by_question
+        self.by_question, self.share, self.start = by_question, share, start
         self.batch_size, self.seed, self.epoch = batch_size, seed, 0
 
     def set_epoch(self, epoch: int) -> None:
@@ -35,8 +42,9 @@ class TrainingBatches:
         order = _sort_within(order, self.source_lengths, pool * self.batch_size)
         if self.by_question:
             order = _sort_within(order, self.question_lengths, math.isqrt(pool) * self.batch_size)
-        for start in generator.permutation(len(self)) * self.batch_size:
-            yield order[start : start + self.batch_size]
+        done = self.start[1] if self.epoch == self.start[0] else 0
+        for first in generator.permutation(len(self))[done:] * self.batch_size:
+            yield order[first : first + self.batch_size][self.share]
 
 
 def scoring_batches(source_lengths: np.ndarray, batch_size: int) -> list[np.ndarray]:

@@ -1,5 +1,6 @@
 """One split's graphs on disk: a memory-mapped Arrow file."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -50,6 +51,13 @@ class GraphStore:
     def notices(self) -> list[str]:
         """The flaws of the split's records, one message each."""
         return json.loads(self.table.schema.metadata[b"notices"])
+
+    def content_hash(self) -> str:
+        """Of the examples as they were read, whatever file and graph they came with."""
+        digest = hashlib.sha256()
+        for rows in self:
+            digest.update(json.dumps(rows.select(["id", "seed", "question"]).to_pydict()).encode())
+        return digest.hexdigest()
 
     def summary(self) -> dict[str, float]:
         pronouns = pc.sum(self.table["pronouns"]).as_py()

@@ -5,6 +5,7 @@ format version, config and vocabulary. Training adds its own state to `last.ckpt
 """
 
 import pickle
+import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,11 @@ from dqg.model.network import Network
 FORMAT_VERSION = 1
 BEST = Path("checkpoints", "best.ckpt")
 LAST = Path("checkpoints", "last.ckpt")
+
+
+class Damaged(DqgError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path}: damaged, or not a dqg checkpoint")
 
 
 class Checkpoint(NamedTuple):
@@ -38,32 +44,45 @@ def header(settings: Settings, vocabulary: Vocabulary) -> dict[str, Any]:
 
 def write(path: Path, settings: Settings, vocabulary: Vocabulary, network: Network) -> None:
     weights = {name: w.cpu() for name, w in network.state_dict(prefix="network.").items()}
-    with replacing(path) as scratch:
-        torch.save({"dqg": header(settings, vocabulary), "state_dict": weights}, scratch)
+    save({"dqg": header(settings, vocabulary), "state_dict": weights}, path)
 
 
 def read(run: str | Path) -> Checkpoint:
     """Read a checkpoint file, or a run folder's best."""
     path = Path(run).expanduser()
-    path = path / BEST if path.is_dir() else path
-    if not path.is_file():
-        raise DqgError(f"{path}: no such checkpoint")
-    try:
-        stored = torch.load(path, map_location="cpu", weights_only=True)
-        version = stored["dqg"]["format_version"]
-    except (
-        pickle.UnpicklingError,
-        RuntimeError,
-        EOFError,
-        OSError,
-        LookupError,
-        TypeError,
-    ) as error:
-        raise DqgError(f"{path}: damaged, or not a dqg checkpoint") from error
-    if version != FORMAT_VERSION:
-        raise DqgError(f"{path}: checkpoint format {version} needs a newer release of dqg")
+    stored = load(path / BEST if path.is_dir() else path)
     return Checkpoint(
         stored["dqg"]["config"],
         Vocabulary.from_dict(stored["dqg"]["vocabulary"]),
         {name.removeprefix("network."): weight for name, weight in stored["state_dict"].items()},
     )
+
+
+def save(stored: dict[str, Any], path: Path) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        try:
+            torch.save(stored, file)
+        except RuntimeError as error:  # After a failed write, torch fails again in closing.
+            raise error.__context__ or error from None
+
+
+def load(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise DqgError(f"{path}: no such checkpoint")
+    try:
+        with zipfile.ZipFile(path) as archive:  # torch writes checksums, but never reads them.
+            if archive.testzip():
+                raise Damaged(path)
+        stored = torch.load(path, map_location="cpu", weights_only=True)
+        version = stored["dqg"]["format_version"]
+    except (
+        zipfile.BadZipFile,
+        pickle.UnpicklingError,
+        RuntimeError,
+        LookupError,
+        TypeError,
+    ) as error:
+        raise Damaged(path) from error
+    if version != FORMAT_VERSION:
+        raise DqgError(f"{path}: checkpoint format {version} needs a newer release of dqg")
+    return stored

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 from collections.abc import Collection
+from importlib import metadata
 from typing import Any, TypeVar
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -49,6 +50,17 @@ def refuse_untrusted(config: Any, trust: Collection[str]) -> None:
             raise DqgError(
                 f"the checkpoint needs {config['_target_']!r}; if you trust the package "
                 f"{package!r}, name it in the `trust` option"
+            )
+        # spaCy imports whatever installed package a parser's name matches.
+        parser = str(config.get("parser", ""))
+        pipelines = metadata.entry_points(group="spacy_models").names if parser else set()
+        if (
+            parser
+            and parser not in {*pipelines, *trust}
+            and any(metadata.distributions(name=parser))
+        ):
+            raise DqgError(
+                f"the checkpoint's parser {parser!r} is a package, but no spaCy pipeline"
             )
         for value in config.values():
             refuse_untrusted(value, trust)

@@ -79,6 +79,7 @@ class Settings(Section):
     seed: int = Field(ge=0, lt=2**32)
     batch_size: PositiveInt
     patience: PositiveInt
+    checkpoint_minutes: NonNegativeFloat
     vectors: str | None
     cache_dir: str | None
     vocabulary: VocabularySettings

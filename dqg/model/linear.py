@@ -25,7 +25,8 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
 def product_type(like: Tensor) -> torch.dtype:
     """The type in which a linear layer would multiply this tensor."""
     device = like.device.type
-    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else like.dtype
+    casts = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
+    return torch.get_autocast_dtype(device) if casts else like.dtype
 
 
 class Linear(nn.Linear):

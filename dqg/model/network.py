@@ -85,9 +85,9 @@ class Network(nn.Module):
         return self.backbone.generate(memory, settings)
 
 
-def loss_terms(output: Output, batch: Batch) -> dict[str, tuple[Tensor, Tensor | int]]:
+def loss_terms(output: Output, batch: Batch) -> dict[str, tuple[Tensor, Tensor]]:
     """Each term of the loss as a sum and the number of tokens or nodes that it is over."""
-    terms: dict[str, tuple[Tensor, Tensor | int]] = {}
+    terms: dict[str, tuple[Tensor, Tensor]] = {}
     if output.likelihood:
         tokens = (batch.question != PAD).sum()
         terms["nll"] = -output.likelihood.log_probability.sum(), tokens
@@ -96,5 +96,5 @@ def loss_terms(output: Output, batch: Batch) -> dict[str, tuple[Tensor, Tensor |
         total = nn.functional.binary_cross_entropy_with_logits(
             output.selection, batch.graphs.relevant.float(), reduction="sum"
         )
-        terms["selection"] = total, len(output.selection)
+        terms["selection"] = total, total.new_full((), len(output.selection))
     return terms

@@ -1,5 +1,6 @@
 """Probing and explaining as Lightning callbacks."""
 
+import logging
 from abc import abstractmethod
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from dqg.data.store import GraphStore
 from dqg.inference.model import Model
 from dqg.report.studies import EXPLANATIONS, PROBES, write_explanations, write_tables
 from dqg.report.tables import write_table
+
+log = logging.getLogger(__name__)
 
 EPOCH_RESAMPLES = 200
 LOGGED_LABELS = 8  # the most frequent; epochs.csv has all
@@ -43,7 +46,6 @@ class AnalysisCallback(Callback):
                 "resamples": min(settings.resamples, EPOCH_RESAMPLES),
             }
         )
-        self.history: list[pd.DataFrame] = []
 
     @abstractmethod
     def analyse(self, study: Study) -> tuple[Tables, pd.DataFrame, dict[str, float]]:
@@ -57,18 +59,33 @@ class AnalysisCallback(Callback):
         self._run(trainer, module, "test")
 
     def _run(self, trainer: Trainer, module: Any, split: Split) -> None:
+        """The other processes wait for the first when they next exchange anything."""
+        try:
+            if trainer.is_global_zero:
+                self._study(trainer, module, split)
+        except Exception as error:  # Nothing here is worth the training that it would end.
+            log.warning(f"No {self.subfolder} this time, as the analysis failed: {error!r}")
+
+    def _study(self, trainer: Trainer, module: Any, split: Split) -> None:
         model: Model = module.bundle
         size = max(self.settings.epoch_probe_examples, self.settings.epoch_explain_examples)
         study = Study(model.subject(), fixed_subset(self.stores[split], size), self.settings)
         tables, rows, figures = self.analyse(study)
-        module.log_dict(figures)
+        module.log_dict(figures, rank_zero_only=True)
         if trainer.state.fn != "fit":
             write_tables(self.folder, tables)
             write_explanations(self.folder, study)
         elif len(rows):
             rows.insert(0, "epoch", trainer.current_epoch)
-            self.history.append(rows)
-            write_table(self.folder / "epochs.csv", pd.concat(self.history))
+            rows.insert(1, "step", trainer.global_step)
+            self._add_to_history(rows, trainer.global_step)
+
+    def _add_to_history(self, rows: pd.DataFrame, step: int) -> None:
+        path = self.folder / "epochs.csv"
+        if path.exists():  # A resumed run may have passed this step before.
+            earlier = pd.read_csv(path, keep_default_na=False, na_values=[""])
+            rows = pd.concat([earlier[earlier["step"] < step], rows])
+        write_table(path, rows)
 
 
 class Probes(AnalysisCallback):

@@ -19,6 +19,7 @@ from dqg.inference.model import Model
 from dqg.inference.settings import Settings
 
 SCORING_BATCH_SIZE = 64
+GPU_WORKERS = 2
 
 
 def open_splits(settings: Settings, *needed: Split, test: bool = False) -> dict[Split, GraphStore]:
@@ -33,26 +34,37 @@ def open_splits(settings: Settings, *needed: Split, test: bool = False) -> dict[
 
 
 class Batches(Dataset[Batch]):
-    """A store, indexed by the positions of a whole batch at a time."""
+    """A store, indexed by the positions of a whole batch. With none, it gives a filler."""
 
     def __init__(self, store: GraphStore, collate: Collator) -> None:
         self.store, self.collate = store, collate
 
     def __getitem__(self, positions: np.ndarray) -> Batch:
-        return self.collate(self.store.take(positions), positions)
+        return self.collate(self.store.take(positions if len(positions) else [0]), positions)
 
 
 class GraphData(LightningDataModule):
-    def __init__(self, model: Model, stores: dict[Split, GraphStore]) -> None:
+    """Processes share each training batch, and take turns at whole scoring batches. So any number
+    of them sees the batches that one would."""
+
+    def __init__(
+        self, model: Model, stores: dict[Split, GraphStore], start: tuple[int, int] = (0, 0)
+    ) -> None:
+        """`start` is the epoch and batch to resume at."""
         super().__init__()
         self.settings, self.collate, self.stores = model.settings, model.collate, stores
+        self.start = start
+
+    @property
+    def share(self) -> slice:
+        if self.trainer is None:
+            return slice(None)
+        return slice(self.trainer.global_rank, None, self.trainer.world_size)
 
     def train_dataloader(self) -> DataLoader[Batch]:
+        store, settings = self.stores["train"], self.settings
         order = TrainingBatches(
-            self.stores["train"],
-            self.settings.batch_size,
-            self.settings.seed,
-            self.settings.generates,
+            store, settings.batch_size, settings.seed, settings.generates, self.share, self.start
         )
         return self._loader("train", order)
 
@@ -63,13 +75,20 @@ class GraphData(LightningDataModule):
         return self.scoring_loader("test")
 
     def scoring_loader(self, split: Split) -> DataLoader[Batch]:
-        lengths = self.stores[split].lengths("tokens")
-        return self._loader(split, scoring_batches(lengths, SCORING_BATCH_SIZE))
+        batches = scoring_batches(self.stores[split].lengths("tokens"), SCORING_BATCH_SIZE)
+        return self._loader(split, batches[self.share] or [np.zeros(0, int)])
 
     def _loader(self, split: Split, order: Iterable[np.ndarray]) -> DataLoader[Batch]:
-        # As `sampler`, because Lightning doesn't call set_epoch on a batch sampler.
-        batches = Batches(self.stores[split], self.collate)
-        return DataLoader(batches, batch_size=None, sampler=order, collate_fn=_unchanged)
+        # A CPU cuts its batches itself, in a few percent of a step. A GPU must not wait for that.
+        on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
+        return DataLoader(
+            Batches(self.stores[split], self.collate),
+            batch_size=None,
+            sampler=order,  # Lightning doesn't call set_epoch on a batch sampler.
+            collate_fn=_unchanged,
+            num_workers=GPU_WORKERS * on_gpu,
+            pin_memory=on_gpu,
+        )
 
 
 def _unchanged(batch: Any) -> Batch:

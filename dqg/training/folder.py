@@ -1,35 +1,76 @@
 """A run's folder and the result files in it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock, Timeout
 
 from dqg.errors import DqgError
-from dqg.files import write_text
+from dqg.files import remove_scraps, write_text
 from dqg.inference.settings import Settings
+from dqg.training.record import FORMAT_VERSION, RunRecord
 
-CONFIG = "config.yaml"
+CONFIG, RECORD, METRICS = "config.yaml", "run.json", "metrics.json"
+PREDICTIONS = "predictions.jsonl"
+RESULTS = (
+    CONFIG,
+    METRICS,
+    PREDICTIONS,
+    "metrics.csv",
+    "data.json",
+    "checkpoints",
+    "probes",
+    "explanations",
+)
 
 
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
 
-    def check_free(self) -> None:
-        if (self.path / CONFIG).exists():
-            raise DqgError(f"{self.path} already holds a run: choose another hydra.run.dir")
+    def record(self) -> RunRecord | None:
+        """Of the run that this folder holds. Results of any other kind are refused."""
+        path = self.path / RECORD
+        if not path.exists():
+            self.check_free()
+            return None
+        try:
+            stored = json.loads(path.read_bytes())
+            if (version := stored["format_version"]) > FORMAT_VERSION:
+                raise DqgError(f"{self.path}: run format {version} needs a newer release of dqg")
+            return RunRecord(**stored)
+        except (ValueError, LookupError, TypeError) as error:
+            raise DqgError(f"{path}: damaged, or not the record of a dqg run") from error
 
-    def claim(self, settings: Settings, **origin: str) -> None:
-        """Save the config; `origin` says which checkpoint and split a later command used."""
-        self.check_free()
+    def check_free(self) -> None:
+        if any((self.path / name).exists() for name in (RECORD, *RESULTS)):
+            raise self.taken()
+
+    def taken(self, difference: str = "") -> DqgError:
+        which = f"a run with {difference}" if difference else "a run"
+        return DqgError(f"{self.path} already holds {which}: choose another hydra.run.dir")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other processes out. The lock ends with its process, however that ends."""
         self.path.mkdir(parents=True, exist_ok=True)
-        with (self.path / CONFIG).open("x", encoding="utf-8") as file:
-            config = origin | settings.model_dump(mode="json")
-            yaml.safe_dump(config, file, sort_keys=False, allow_unicode=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise DqgError(f"{self.path} is in use by another process") from None
+        with lock:
+            remove_scraps(self.path)
+            yield
+
+    def write_config(self, settings: Settings, **origin: str) -> None:
+        """`origin` says which checkpoint and split a later command used."""
+        config = origin | settings.model_dump(mode="json")
+        write_text(self.path / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
 
     def write_json(self, name: str, value: Any) -> None:
         write_text(self.path / name, json.dumps(value, indent=2, ensure_ascii=False) + "\n")

@@ -4,48 +4,70 @@ import logging
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities import move_data_to_device
 from torch import Tensor
 
 from dqg.data.batch import Batch
-from dqg.errors import DqgError
+from dqg.errors import Diverged
 from dqg.inference import checkpoint
 from dqg.inference.model import Model
 from dqg.metrics.questions import score_questions
+from dqg.model.network import Output, loss_terms
 from dqg.model.questions import as_questions
 from dqg.training.optimizer import Adam, clip_gradients
-from dqg.training.tally import Tally
+from dqg.training.tally import Counted, Tally
 
 log = logging.getLogger(__name__)
 
+Line = dict[str, Any]  # of predictions.jsonl
+
 
 class QuestionModule(LightningModule):
+    """A batch without `positions` only keeps a process in step, and counts for nothing."""
+
     def __init__(self, model: Model) -> None:
         super().__init__()
         self.bundle, self.network, self.settings = model, model.network, model.settings
-        self.training_tally = Tally(self.settings, ranked=False)
-        self.scoring_tally = Tally(self.settings, ranked=True)
-        self._predicted: dict[int, dict[str, Any]] = {}
+        self.tally = Tally(self.settings, training=True)
+        self._scored: dict[tuple[int, ...], tuple[Counted, list[Line]]] = {}  # by positions
         # Of the split that was scored last:
         self.scores: dict[str, float] = {}
-        self.predictions: list[dict[str, Any]] = []
+        self.predictions: list[Line] = []
+
+    @property
+    def valid_score(self) -> float:
+        return self.scores[self.settings.monitor.removeprefix("val/")]
+
+    def on_train_batch_start(self, batch: Batch, index: int) -> None:
+        # Each step has its own seed, so a resumed run drops out what an unbroken one would.
+        place = [self.settings.seed, self.current_epoch, index, self.global_rank]
+        torch.manual_seed(int(np.random.SeedSequence(place).generate_state(1)[0]))
 
     def training_step(self, batch: Batch) -> Tensor:
-        return self.training_tally(self.network(batch), batch)
+        counted, real = _count(self.network(batch), batch), len(batch.positions) > 0
+        if real:
+            self.tally.add(counted)
+        totals = torch.stack([self.tally.weights[n] * t for n, (t, _) in counted.terms.items()])
+        counts = torch.stack([count for _, count in counted.terms.values()]).float() * real
+        # DDP averages gradients, so dividing by the mean count weighs every token and node alike.
+        return (totals * real / self.trainer.strategy.reduce(counts, reduce_op="mean")).sum()
 
     def on_train_epoch_end(self) -> None:
-        figures = self.training_tally.close()
+        figures = self.tally.close()
         self._log_epoch("train", figures)
         scored = f" | valid {summarise(self.scores)}" if self.scores else ""
         log.info(f"epoch {self.current_epoch + 1}: train {summarise(figures)}{scored}")
         self.scores = {}
 
     def validation_step(self, batch: Batch) -> None:
+        if not len(batch.positions):
+            return
         # In fp32, so that neither the batch nor the training precision changes a question.
         with torch.autocast(self.device.type, enabled=False):
             output = self.network(batch)
-            self.scoring_tally(output, batch)
             lines = batch.rows.select(["id", "context", "answer", "question"]).to_pylist()
             if output.memory:
                 found = self.network.backbone.generate(output.memory, self.settings.search)
@@ -56,7 +78,8 @@ class QuestionModule(LightningModule):
             per_example = output.selection.sigmoid().split(batch.graphs.ptr.diff().tolist())
             for line, probabilities in zip(lines, per_example, strict=True):
                 line["selection"] = [round(p, 4) for p in probabilities.tolist()]
-        self._predicted.update(zip(batch.positions, lines, strict=True))
+        counted = move_data_to_device(_count(output, batch), "cpu")
+        self._scored[tuple(batch.positions.tolist())] = counted, lines
 
     def test_step(self, batch: Batch) -> None:
         self.validation_step(batch)
@@ -68,38 +91,38 @@ class QuestionModule(LightningModule):
         self._finish_scoring("test")
 
     def _finish_scoring(self, stage: str) -> None:
-        self.predictions = [line for _, line in sorted(self._predicted.items())]
-        self._predicted.clear()
-        self.scores = self.scoring_tally.close()
+        batches = {key: batch for part in self._gather(self._scored) for key, batch in part.items()}
+        self._scored = {}
+        tally, lines = Tally(self.settings, training=False), dict[int, Line]()
+        for positions in sorted(batches):
+            tally.add(batches[positions][0])
+            lines.update(zip(positions, batches[positions][1], strict=True))
+        self.scores, self.predictions = tally.close(), [lines[at] for at in sorted(lines)]
         if self.settings.generates:
             self.scores |= score_questions(
                 [line["prediction"] for line in self.predictions],
                 [line["question"] for line in self.predictions],
-                meteor=self.trainer.state.fn != "fit",  # Its start-up would slow every epoch.
+                meteor=False,  # Its start-up would slow every epoch.
             )
         self._log_epoch(stage, self.scores)
 
     def _log_epoch(self, stage: str, figures: dict[str, float]) -> None:
         if not math.isfinite(figures["loss"]):
-            raise DqgError(f"the {stage} loss is not finite; try a lower optimizer.lr")
-        self.log_dict({f"{stage}/{name}": value for name, value in figures.items()})
+            raise Diverged
+        # Lightning's own step count drifts when a run is resumed.
+        when = {"step": float(self.global_step), "epoch": float(self.current_epoch)}
+        self.log_dict(when | {f"{stage}/{name}": value for name, value in figures.items()})
 
-    def configure_optimizers(self) -> Any:
-        settings = self.settings.optimizer
+    def _gather(self, ours: Any) -> list[Any]:
+        """Every process's value, in the order of their ranks."""
+        every = [ours] * self.trainer.world_size
+        if len(every) > 1:
+            torch.distributed.all_gather_object(every, ours)
+        return every
+
+    def configure_optimizers(self) -> Adam:
         fused = self.trainer.precision != "16-mixed"  # Fused, it would unscale after the clipping.
-        optimizer = Adam(self.parameters(), lr=settings.lr, fused=fused)
-        if settings.plateau_decay == 1:
-            return optimizer
-        plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(
-            optimizer, "max", settings.plateau_decay, patience=0
-        )
-        schedule = {
-            "scheduler": plateau,
-            "monitor": self.settings.monitor,
-            "frequency": self.trainer.check_val_every_n_epoch or 1,
-            "strict": False,  # trainer.max_steps can end an epoch before it is scored.
-        }
-        return {"optimizer": optimizer, "lr_scheduler": schedule}
+        return Adam(self.parameters(), lr=self.settings.optimizer.lr, fused=fused)
 
     def configure_gradient_clipping(
         self, optimizer: Any, gradient_clip_val: Any = None, gradient_clip_algorithm: Any = None
@@ -110,6 +133,14 @@ class QuestionModule(LightningModule):
 
     def on_save_checkpoint(self, stored: dict[str, Any]) -> None:
         stored["dqg"] = checkpoint.header(self.settings, self.bundle.vocabulary)
+        stored["tallies"] = self._gather(self.tally.sums())
+
+    def on_load_checkpoint(self, stored: dict[str, Any]) -> None:
+        self.tally.restore(stored["tallies"][self.global_rank])
+
+
+def _count(output: Output, batch: Batch) -> Counted:
+    return Counted(loss_terms(output, batch), output.selection, batch.graphs.relevant)
 
 
 def summarise(scores: dict[str, float]) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from dqg.errors import Diverged
+
 
 class Adam(torch.optim.Adam):
     """A table with a sparse gradient gets Adam with no momentum, on the touched rows alone.
@@ -54,6 +56,9 @@ def clip_gradients(weights: Iterable[Tensor], limit: float, by_value: bool) -> N
         for gradient in gradients:
             gradient.clamp_(-limit, limit)
         return
-    scale = limit / torch.nn.utils.get_total_norm(gradients)
-    if not scale.is_cpu or scale < 1:  # On a GPU, asking would cost more than multiplying.
-        torch._foreach_mul_(gradients, scale.clamp(max=1))
+    norm = torch.nn.utils.get_total_norm(gradients)
+    # Asking a GPU would make it wait. There, each save and validation checks for divergence.
+    if norm.is_cpu and not norm.isfinite():
+        raise Diverged
+    if not norm.is_cpu or norm > limit:
+        torch._foreach_mul_(gradients, (limit / norm).clamp(max=1))

@@ -1,31 +1,33 @@
-"""A whole run: data, training, and the scores of the best checkpoint."""
+"""A whole run: data, training, the best checkpoint's scores, and analysis.
+
+Each stage leaves its result in the run folder, and the same command skips those that are there.
+"""
 
 import logging
-
-from pytorch_lightning import Callback, Trainer, seed_everything
-from pytorch_lightning.callbacks import EarlyStopping
-from pytorch_lightning.loggers import Logger
-from pytorch_lightning.utilities.exceptions import SIGTERMException
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from dqg.analysis.explainers import find_explainer
 from dqg.analysis.subject import fixed_subset
 from dqg.data.cache import describe
 from dqg.data.sources import Split
+from dqg.data.store import GraphStore
 from dqg.errors import DqgError
 from dqg.inference import checkpoint
-from dqg.inference.assembly import check_network
+from dqg.inference.assembly import assemble, check_network
 from dqg.inference.components import check, instantiate
+from dqg.inference.model import Model
 from dqg.inference.settings import Settings
 from dqg.training import studying
 from dqg.training.analysis import analysis_callbacks
-from dqg.training.averaging import WeightAverage
-from dqg.training.checkpoints import Checkpoints
-from dqg.training.data import GraphData, open_splits
-from dqg.training.folder import RunFolder
-from dqg.training.module import QuestionModule
-from dqg.training.scoring import Scored, score_split
-from dqg.training.speed import Speed
-from dqg.training.start import starting_model
+from dqg.training.checkpoints import Progress
+from dqg.training.data import open_splits
+from dqg.training.fitting import fit
+from dqg.training.folder import METRICS, PREDICTIONS, RECORD, RunFolder
+from dqg.training.loggers import RunInfo, RunLogger
+from dqg.training.record import RunRecord
+from dqg.training.scoring import score_split
 from dqg.training.trainer import make_trainer, resolve
 
 log = logging.getLogger(__name__)
@@ -34,63 +36,101 @@ log = logging.getLogger(__name__)
 def check_settings(settings: Settings) -> None:
     """Refuse a misspelt setting before the graphs are built, not when its turn comes."""
     check_network(settings)
-    check("logger", settings.logger, Logger, ["save_dir"])
-    make_trainer(resolve(settings.trainer), logger=False)
+    check("logger", settings.logger, RunLogger, ["run"])
+    processes = make_trainer(resolve(settings.trainer), logger=False).world_size
+    if settings.batch_size < processes:
+        raise DqgError(f"batch_size is the total over devices, so it must be {processes} or more")
     for name in (settings.analysis.explainer, *settings.analysis.explainers):
         find_explainer(name)
     if settings.init_from:
         checkpoint.read(settings.init_from)
 
 
-def train(settings: Settings, folder: RunFolder) -> Scored:
-    """Return all the run's metrics, and its predictions on test or, without it, on valid."""
-    settings = settings.model_copy(update={"trainer": resolve(settings.trainer)})
-    folder.check_free()
+def train(settings: Settings, folder: RunFolder, name: str, group: str | None = None) -> bool:
+    """Return whether this is the first process, which alone writes files, scores and analyses."""
+    earlier = folder.record()
+    trainer = resolve(settings.trainer, earlier.config["trainer"] if earlier else None)
+    settings = settings.model_copy(update={"trainer": trainer})
+    config = settings.model_dump(mode="json")
+    if earlier and (difference := earlier.other_setting(config)):
+        raise folder.taken(difference)
+    first = make_trainer(trainer, logger=False).is_global_zero
+    if not first:
+        logging.getLogger("dqg").setLevel(logging.ERROR)
+
     stores = open_splits(settings, "train", "valid", test=settings.test)
-    data_report = describe(stores)
-
-    seed_everything(settings.seed, verbose=False)
-    model = starting_model(settings, stores["train"])
-    checkpoints = Checkpoints(folder.path)
-    analysis = analysis_callbacks(stores, folder.path, settings.analysis)
-    trainer = _trainer(settings, folder, [checkpoints, *analysis])
-    folder.claim(settings)
-    folder.write_json("data.json", data_report)
-    try:
-        trainer.fit(QuestionModule(model), GraphData(model, stores))
-    except SIGTERMException:  # Lightning would exit with status 0, as if the run had finished.
-        raise DqgError(f"training was terminated, so {folder.path} has no scores") from None
-    model.network.zero_grad()
-
-    log.info(f"Scoring the best checkpoint, from epoch {checkpoints.best_epoch}")
-    model.network.load_state_dict(checkpoint.read(folder.path).weights)
-    metrics: dict[str, float] = {
-        "train/best_epoch": checkpoints.best_epoch,
-        "train/epochs": trainer.current_epoch,
-    }
-    last: Split = "test" if "test" in stores else "valid"
-    if last == "test":
-        scored = score_split(model, "valid", stores["valid"])
-        folder.write_lines("predictions.valid.jsonl", scored.predictions)
-        metrics |= scored.metrics
-    scored = score_split(
-        model, last, stores[last], analysis if settings.analysis.mode == "quick" else None
-    )
-    metrics |= scored.metrics
-    folder.write_lines("predictions.jsonl", scored.predictions)
-    folder.write_json("metrics.json", dict(sorted(metrics.items())))
-
-    if settings.analysis.mode == "full":
-        study = studying.open_study(model, fixed_subset(stores[last], None))
-        studying.probe(study, folder.path)
-        studying.explain(study, folder.path)
-    return Scored(metrics, scored.predictions)
+    hashes = {str(split): store.content_hash() for split, store in stores.items()}
+    if earlier and earlier.data != hashes:
+        raise folder.taken("other data in these files")
+    record = earlier or RunRecord(seed=settings.seed, data=hashes, config=config)
+    info = RunInfo(folder.path, record.id, name, group, config)
+    run = Run(settings, stores, folder, instantiate("logger", settings.logger, RunLogger, run=info))
+    if record.finished:
+        log.info("This run has finished already")
+    elif first:
+        with run.writing(record, new=earlier is None):
+            run.complete()
+    else:
+        fit(settings, stores, folder.path, run.logger)
+    return first
 
 
-def _trainer(settings: Settings, folder: RunFolder, callbacks: list[Callback]) -> Trainer:
-    stopping = EarlyStopping(settings.monitor, mode="max", patience=settings.patience, strict=False)
-    callbacks = [*callbacks, Speed(), stopping]
-    if settings.optimizer.average_decay:  # Last, so that the others see the average.
-        callbacks.append(WeightAverage(settings.optimizer.average_decay))
-    logger = instantiate("logger", settings.logger, Logger, save_dir=str(folder.path))
-    return make_trainer(settings.trainer, callbacks=callbacks, logger=logger)
+@dataclass
+class Run:
+    settings: Settings
+    stores: dict[Split, GraphStore]
+    folder: RunFolder
+    logger: RunLogger
+
+    @contextmanager
+    def writing(self, record: RunRecord, new: bool) -> Iterator[None]:
+        with self.folder.locked():
+            if new:
+                self.folder.check_free()  # Another run may have come while the graphs were built.
+                self.folder.write_json(RECORD, record.model_dump())
+            self.folder.write_config(self.settings)
+            self.folder.write_json("data.json", describe(self.stores))
+            try:
+                yield
+                record.finished = True
+                self.folder.write_json(RECORD, record.model_dump())
+            finally:
+                self.logger.close(succeeded=record.finished)
+
+    def complete(self) -> None:
+        settings, folder = self.settings, self.folder.path
+        progress = fit(settings, self.stores, folder, self.logger)
+        _, vocabulary, weights = checkpoint.read(folder)
+        model = Model(settings, vocabulary, assemble(settings, vocabulary).eval())
+        model.network.load_state_dict(weights)
+        split: Split = "test" if "test" in self.stores else "valid"
+        if not (folder / METRICS).exists():
+            self._score(model, split, progress)
+        if settings.analysis.mode == "full":
+            try:
+                study = studying.open_study(model, fixed_subset(self.stores[split], None))
+                studying.probe(study, folder)
+                studying.explain(study, folder)
+            except Exception as error:
+                log.debug("The analysis failed", exc_info=True)
+                raise DqgError(
+                    f"the model and its scores are in {folder}, but its analysis failed: {error!r}"
+                ) from error
+
+    def _score(self, model: Model, split: Split, progress: Progress) -> None:
+        log.info(f"Scoring the best checkpoint, from epoch {progress.best_epoch}")
+        metrics: dict[str, float] = {
+            "train/best_epoch": progress.best_epoch,
+            "train/epochs": progress.epoch,
+        }
+        if split == "test":
+            scored = score_split(model, "valid", self.stores["valid"])
+            self.folder.write_lines("predictions.valid.jsonl", scored.predictions)
+            metrics |= scored.metrics
+        analysis = self.settings.analysis
+        callbacks = analysis_callbacks(self.stores, self.folder.path, analysis)
+        scored = score_split(
+            model, split, self.stores[split], callbacks if analysis.mode == "quick" else None
+        )
+        self.folder.write_lines(PREDICTIONS, scored.predictions)
+        self.folder.write_json(METRICS, dict(sorted((metrics | scored.metrics).items())))

@@ -36,7 +36,7 @@ def score_split(
     scores, lines = module.scores, module.predictions
     log.info(f"{split}: {summarise(scores)}" + (f" (tokens: {TOKENIZER})" * ("bleu4" in scores)))
     if model.settings.generates:
-        scores |= {} if "meteor" in scores else _meteor(lines)
+        scores |= _meteor(lines)
         scores |= score_content(
             [line["prediction"] for line in lines],
             [line["answer"] for line in lines],

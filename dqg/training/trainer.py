@@ -20,16 +20,23 @@ NOT_READ = {
     "limit_predict_batches",
     "limit_test_batches",
     "logger",
+    "plugins",
+    "use_distributed_sampler",
 }
 
 
-def resolve(options: dict[str, Any]) -> dict[str, Any]:
-    """Check the settings, and replace `precision=auto` by what it means on this machine."""
+def resolve(options: dict[str, Any], earlier: dict[str, Any] | None = None) -> dict[str, Any]:
+    """Check the settings, and replace `precision=auto` by what it meant for the run's `earlier`
+    start, or else means on this machine."""
     for key in options:
         if key in NOT_READ or key not in inspect.signature(Trainer).parameters:
             raise DqgError(f"nothing reads the setting 'trainer.{key}'")
     precision = options.get("precision", "auto")
-    if precision == "auto":
+    if options.get("strategy", "auto") not in ("auto", "ddp"):
+        raise DqgError(f"trainer.strategy={options['strategy']}: use auto or ddp")
+    if precision == "auto" and earlier:
+        precision = earlier["precision"]
+    elif precision == "auto":
         precision = "bf16-mixed" if _has_bf16(options.get("accelerator", "auto")) else "32-true"
     elif str(precision) not in PRECISIONS:
         raise DqgError(f"trainer.precision={precision}: use auto, 32-true, bf16-mixed or 16-mixed")
@@ -44,18 +51,20 @@ def make_trainer(options: dict[str, Any], **ours: Any) -> Trainer:
         "log_every_n_steps": 1,
     }
     try:
-        trainer = Trainer(**defaults | options, enable_checkpointing=False, **ours)
+        return Trainer(
+            **defaults | options, enable_checkpointing=False, use_distributed_sampler=False, **ours
+        )
     except (MisconfigurationException, ValueError, TypeError) as error:
         raise DqgError(f"trainer: {error}") from error
-    if trainer.world_size > 1:
-        raise DqgError("dqg runs on one device: set trainer.devices=1")
-    return trainer
 
 
 def scoring_trainer(options: dict[str, Any], **ours: Any) -> Trainer:
-    """On the same device, but in fp32 and without any limit on batches."""
-    kept = {key: options[key] for key in options if key in ("accelerator", "devices")}
-    return make_trainer(kept, logger=False, **ours)
+    """On the first of the same devices, in fp32 and without any limit on batches."""
+    devices = options.get("devices")
+    first = devices[:1] if isinstance(devices, list) else 1
+    return make_trainer(
+        {"accelerator": options.get("accelerator", "auto"), "devices": first}, logger=False, **ours
+    )
 
 
 def _has_bf16(accelerator: str) -> bool:

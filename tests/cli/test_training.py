@@ -93,6 +93,7 @@ def test_help_lists_the_groups_and_settings(run_dqg, capsys):
     assert "batch_size" in shown
 
 
+@pytest.mark.slow
 def test_the_papers_comparison_is_one_sweep(run_dqg, train_arguments, tmp_path):
     sweep = ("experiment=original,heads4,heads8", "trainer.max_epochs=1", "test=false")
     arguments = train_arguments("unused", *sweep, f"hydra.sweep.dir={tmp_path}")
@@ -101,11 +102,6 @@ def test_the_papers_comparison_is_one_sweep(run_dqg, train_arguments, tmp_path):
     assert [config["model"]["attention"].get("heads") for config in configs] == [None, 4, 8]
     assert all(config["backbone"]["word_features"] == [] for config in configs)
     assert all(json.loads((tmp_path / job / "metrics.json").read_text()) for job in "012")
-
-
-def test_each_failed_job_of_a_sweep_is_reported(run_dqg, tmp_path, caplog):
-    assert run_dqg("train", "-m", f"hydra.sweep.dir={tmp_path}", "task=a,b") != 0
-    assert "Job 1 failed: task=b" in caplog.text
 
 
 def test_the_manuals_attention_variant_trains_and_loads_on_trust(

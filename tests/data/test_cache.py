@@ -105,6 +105,14 @@ def test_a_truncated_file_is_rebuilt(save, prepare, share):
     assert prepare(test=path)["test"].table.to_pylist() == rows
 
 
+def test_a_changed_word_in_the_file_is_noticed(save, prepare):
+    path = save("a.jsonl", record("Ann"))
+    store = prepare(test=path)["test"]
+    rows = store.table.to_pylist()
+    store.path.write_bytes(store.path.read_bytes().replace(b"Ann", b"Bob"))
+    assert prepare(test=path)["test"].table.to_pylist() == rows
+
+
 def test_a_failed_build_leaves_no_graphs_behind(save, prepare, monkeypatch, tmp_path):
     monkeypatch.setattr(DependencyGraphBuilder, "build", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):

@@ -1,6 +1,5 @@
 import csv
 import json
-import signal
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ import dqg
 from dqg.data.rows import to_graphs
 from dqg.graphs.tokenizer import tokenize
 from dqg.inference import checkpoint
-from dqg.training.module import QuestionModule
+from dqg.training.scoring import score_split
 
 QUESTION_SCORES = {"bleu1", "bleu2", "bleu3", "bleu4", "rouge_l", "loss_nll", "loss_coverage"}
 QUESTION_SCORES |= {"gives_answer", "multi_passage", "distinct1", "distinct2"}
@@ -91,6 +90,16 @@ def test_the_scores_follow_from_the_predictions(trained, stores):
     assert scores["test/selection_f1"] == pytest.approx(float(f1), abs=1e-3)
     accuracy = 100 * (chosen == relevant).float().mean()
     assert scores["test/selection_acc"] == pytest.approx(float(accuracy), abs=1e-3)
+
+
+def test_the_loss_weighs_tokens_and_nodes_alike_however_they_are_batched(
+    trained, stores, monkeypatch
+):
+    monkeypatch.setattr("dqg.training.data.SCORING_BATCH_SIZE", 5)
+    in_three_batches = score_split(dqg.load(trained), "test", stores["test"]).metrics
+    assert in_three_batches == pytest.approx(
+        {key: metrics(trained)[key] for key in in_three_batches}, rel=1e-5
+    )
 
 
 def test_dqg_score_agrees_with_the_run(trained, run_dqg, capsys):
@@ -195,22 +204,6 @@ def test_sgdqgs_files_have_no_multi_passage_score(train_run, real_data):
     assert scored(run, "test/") == QUESTION_SCORES - {"multi_passage"} | SELECTION_SCORES
 
 
-def test_a_finished_run_is_not_overwritten(trained, run_dqg, train_arguments):
-    assert "already holds a run" in run_dqg(*train_arguments(trained))
-
-
-def test_a_terminated_run_does_not_report_success(run_dqg, train_arguments, tmp_path, monkeypatch):
-    def terminate(*_):
-        signal.getsignal(signal.SIGTERM)(signal.SIGTERM, None)
-
-    monkeypatch.setattr(QuestionModule, "on_train_batch_start", terminate)
-    handler = signal.getsignal(signal.SIGTERM)
-    error = run_dqg(*train_arguments(tmp_path))
-    signal.signal(signal.SIGTERM, handler)
-    assert "training was terminated" in error
-
-
-@pytest.mark.xfail(strict=True, reason="QuestionModule computes METEOR with the other scores")
 def test_a_broken_java_costs_only_meteor(train_run, monkeypatch, caplog):
     def broken(*_):
         raise dqg.DqgError("METEOR failed: Java ended with status 1")

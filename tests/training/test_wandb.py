@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import signal
 import struct
 import subprocess
 import sys
@@ -309,3 +310,41 @@ def test_training_does_not_import_wandb():
     code = "import sys, dqg.cli.training, dqg.training.wandb_logger; print('wandb' in sys.modules)"
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True) == "False\n"
+
+
+def test_a_resumed_run_continues_its_wandb_run(run_dqg, train_arguments, tmp_path, monkeypatch):
+    recipe = [
+        "logger=wandb",
+        "analysis=quick",
+        "analysis.epoch_explain_examples=1",
+        "analysis.pictures=1",
+    ]
+    command = train_arguments(tmp_path / "run", *recipe, "analysis.control_draws=1")
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "dqg.training.speed.Speed.on_validation_end",
+            lambda *_: signal.raise_signal(signal.SIGTERM),
+        )
+        assert run_dqg(*command) == 143
+    assert run_dqg(*command) == 0
+    first, second = read_offline_runs(tmp_path / "run")
+    assert (
+        first.run.run_id
+        == second.run.run_id
+        == json.loads((tmp_path / "run" / "run.json").read_text())["id"]
+    )
+    assert {row["epoch"] for row in second.history if "val/bleu4" in row} >= {1}
+    assert any(key.startswith("probes/without_") for row in second.history for key in row)
+    assert "test/bleu4" in second.summary and second.pictures and second.tables
+
+
+@pytest.mark.slow
+def test_a_sweeps_jobs_are_grouped_and_named_by_their_overrides(run_dqg, train_arguments, tmp_path):
+    _, _, *settings = train_arguments(None, "logger=wandb", "task=selection", "seed=0,1")
+    assert run_dqg("train", "-m", f"hydra.sweep.dir={tmp_path / 'seeds'}", *settings) == 0
+    runs = [read_offline_runs(tmp_path / "seeds" / job)[0].run for job in "01"]
+    assert [(run.run_group, run.display_name) for run in runs] == [
+        ("seeds", "seed=0"),
+        ("seeds", "seed=1"),
+    ]
+    assert runs[0].run_id != runs[1].run_id

@@ -47,6 +47,7 @@ class GRUBackbone(Backbone):
             len(self.words), features, embedding_size, encoder_size, dropout, word_dropout
         )
         if generates:
+            self.encoder.embedding.is_output_layer = tie_embeddings
             self.decoder = Decoder(
                 vocabulary.target_size,
                 embedding_size,

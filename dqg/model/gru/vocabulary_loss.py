@@ -17,7 +17,7 @@ def log_softmax_at(inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) 
     dtype = torch.float32 if dtype == torch.float16 else dtype  # Rare words underflow in fp16.
     inputs, weight, bias = inputs.to(dtype), weight.to(dtype), bias.to(dtype)
     rows = LOGITS_PER_CHUNK // len(weight)
-    with torch.autocast(inputs.device.type, enabled=False):
+    with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
         chunks = zip(inputs.split(rows), words.split(rows), strict=True)
         return torch.cat([_LogSoftmaxAt.apply(x, weight, bias, chosen) for x, chosen in chunks])
 

@@ -1,0 +1,94 @@
+"""Running one job of a Hydra command, in this process or in one of its own.
+
+A sweep's job gets its own, so that its memory, crashes and W&B run are its alone. So does a job
+on several devices: Lightning starts the other ranks by repeating the process's command.
+"""
+
+import importlib
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import warnings
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from dqg.errors import DqgError
+
+
+@dataclass(frozen=True)
+class Job:
+    command: str  # a function in dqg.cli, such as "training.train"
+    config: dict[str, Any]  # resolved
+    overrides: list[str]  # as typed, less any + in front
+    folder: Path
+    name: str
+    sweep: str | None
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: int  # as a process's exit status
+    score: float | None = None
+    error: str | None = None
+
+
+def run_here(job: Job) -> float | None:
+    module, _, name = job.command.partition(".")
+    command = getattr(importlib.import_module(f"dqg.cli.{module}"), name)
+    for library in ("pytorch_lightning", "lightning_fabric"):  # They set their levels on import.
+        logging.getLogger(library).setLevel(logging.WARNING)
+    for advice in ("many workers", "LeafSpec", "sync_dist", "dataloader is not resumable"):
+        warnings.filterwarnings("ignore", f".*{advice}")  # dqg sees to each of these itself.
+    return command(job)
+
+
+def run_apart(job: Job) -> Ending:
+    """If this process is told to stop, the job is told too, and has time to save."""
+    with tempfile.TemporaryDirectory() as scratch:
+        report = Path(scratch, "ending.json")
+        described = json.dumps(asdict(job) | {"folder": str(job.folder)})
+        # -P and PYTHONPATH: the job imports just what this process would.
+        command = [sys.executable, "-P", "-m", "dqg.cli.jobs", described, str(report)]
+        path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+        status = _wait(subprocess.Popen(command, env=os.environ | {"PYTHONPATH": path}))
+        ending = json.loads(report.read_bytes()) if report.exists() else {}
+    return Ending(128 - status if status < 0 else status, **ending)
+
+
+def _wait(child: subprocess.Popen[bytes]) -> int:
+    unhandled = signal.getsignal(signal.SIGTERM) is signal.SIG_DFL  # submitit has its own handler.
+    if catch := unhandled and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        return child.wait()
+    finally:
+        child.terminate()  # Nothing, if it has ended.
+        child.wait()
+        if catch:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _serve(described: str, report: str) -> None:
+    from dqg.cli.main import set_up_process
+
+    set_up_process()
+    fields = json.loads(described)
+    try:
+        score = run_here(Job(**fields | {"folder": Path(fields["folder"])}))
+    except (DqgError, OSError) as error:
+        Path(report).write_text(json.dumps({"error": str(error)}))
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    if score is not None:
+        Path(report).write_text(json.dumps({"score": score}))
+
+
+if __name__ == "__main__":
+    _serve(*sys.argv[1:])

@@ -1,0 +1,58 @@
+"""`run.json`: what a run was made from, and so whether a command continues it."""
+
+import platform
+import subprocess
+import uuid
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+import dqg
+
+FORMAT_VERSION = 1
+MAY_CHANGE = ("cache_dir", "checkpoint_minutes")  # They decide nothing about the result.
+
+
+def _packages() -> dict[str, str]:
+    installed = {str(package.name): package.version for package in metadata.distributions()}
+    return {"python": platform.python_version(), **dict(sorted(installed.items()))}
+
+
+def _commit() -> str | None:
+    """Of dqg's own checkout, marked if it has changes; None for an installed wheel."""
+    checkout = Path(dqg.__file__).parents[1]
+    if (checkout / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+            return subprocess.check_output(command, cwd=checkout, text=True).strip()
+    return None
+
+
+class RunRecord(BaseModel):
+    format_version: int = FORMAT_VERSION
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
+    finished: bool = False
+    seed: int
+    commit: str | None = Field(default_factory=_commit)
+    data: dict[str, str]  # each split's hash
+    config: dict[str, Any]
+    packages: dict[str, str] = Field(default_factory=_packages)
+
+    def other_setting(self, config: dict[str, Any]) -> str | None:
+        """The first setting that this run had and `config` doesn't."""
+        ours, theirs = _flatten(self.config), _flatten(config)
+        for key in sorted(ours.keys() - set(MAY_CHANGE)):
+            if ours[key] != theirs.get(key):
+                return f"{key}={ours[key]}"
+        return next((f"no {key}" for key in sorted(theirs.keys() - ours.keys())), None)
+
+
+def _flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        nested = isinstance(value, dict)
+        flat |= _flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return flat

@@ -1,0 +1,86 @@
+"""Checkpoints of earlier releases, and of other people."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+import dqg
+from dqg.inference import checkpoint
+
+# Never remade: every later release must open it. stored/README.md says how it was made.
+FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
+
+
+@pytest.fixture
+def tampered(trained, tmp_path):
+    def save(change):
+        stored = checkpoint.load(trained / checkpoint.BEST)
+        change(stored["dqg"]["config"])
+        torch.save(stored, tmp_path / "theirs.ckpt")
+        return tmp_path / "theirs.ckpt"
+
+    return save
+
+
+def test_a_run_of_format_1_gives_the_questions_that_it_gave():
+    model = dqg.load(FORMAT_1 / "finished")
+    lines = (FORMAT_1 / "finished" / "predictions.jsonl").read_text().splitlines()
+    for line in map(json.loads, lines):
+        question = model.generate(line["context"], line["answer"])
+        assert (question.text, question.score) == (
+            line["prediction"],
+            pytest.approx(line["score"], abs=1e-4),
+        )
+
+
+def test_an_interrupted_run_of_format_1_resumes(run_dqg, tmp_path):
+    shutil.copytree(FORMAT_1 / "interrupted", tmp_path / "run")
+    overrides = (FORMAT_1 / "overrides.txt").read_text().split()
+    assert run_dqg("train", f"hydra.run.dir={tmp_path / 'run'}", *overrides) == 0
+    resumed, unbroken = (
+        json.loads((run / "metrics.json").read_text())
+        for run in (tmp_path / "run", FORMAT_1 / "finished")
+    )
+    assert resumed["val/loss"] == pytest.approx(unbroken["val/loss"], rel=0.02)
+
+
+def test_pickled_code_does_not_run(tampered, tmp_path):
+    class Payload:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    with pytest.raises(dqg.DqgError, match="not a dqg checkpoint"):
+        dqg.load(tampered(lambda config: config.update(seed=Payload())))
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("section", "key", "value", "message"),
+    [
+        ("backbone", "_target_", "their_module.Backbone", "if you trust the package"),
+        ("graph", "_target_", "their_module.Builder", "if you trust the package"),
+        ("data", "_target_", "their_module.Source", "if you trust the package"),
+        ("backbone", "_target_", "dqg.files.os", "not a subclass"),
+        ("backbone", "_target_", "dqg.files.os.system", "cannot be imported"),
+        ("graph", "parser", "pytest", "no spaCy pipeline"),
+    ],
+)
+def test_a_checkpoint_cannot_name_other_code(
+    tampered, tmp_path, monkeypatch, section, key, value, message
+):
+    (tmp_path / "their_module.py").write_text("raise SystemError('imported')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(dqg.DqgError, match=message):
+        dqg.load(tampered(lambda config: config[section].update({key: value})))
+
+
+def test_a_checkpoint_cannot_read_the_environment(tampered, run_dqg, tmp_path, monkeypatch):
+    monkeypatch.setenv("SECRET", "hunter2")
+    path = tampered(lambda config: config.update(vectors="${oc.env:SECRET}"))
+    assert run_dqg("evaluate", f"checkpoint={path}", f"hydra.run.dir={tmp_path / 'out'}") == 0
+    config = (tmp_path / "out" / "config.yaml").read_text()
+    assert "${oc.env:SECRET}" in config and "hunter2" not in config

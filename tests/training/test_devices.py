@@ -1,0 +1,113 @@
+"""Two processes against one, and what a GPU and half precision need of a step."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+from torch.testing import assert_close
+
+from dqg.cli.composing import CONF
+from dqg.data.store import GraphStore
+from dqg.model.network import loss_terms
+
+MODELS = sorted(path.stem for path in (CONF / "model").glob("*.yaml"))
+NO_DROPOUT = [
+    f"{key}dropout=0"
+    for key in ("backbone.", "backbone.word_", "backbone.readout_", "nodes.", "nodes.attention_")
+]
+CASES = [
+    [f"model={name}", f"task={task}"]
+    for name in MODELS
+    for task in ("joint", "selection", "generation")
+]
+CASES += [["backbone.tie_embeddings=false"], ["+trainer.accumulate_grad_batches=2"]]
+
+
+@pytest.fixture(scope="module")
+def observed(stores, tiny_overrides, tmp_path_factory):
+    """Each case in one process and in two. The last training batch has one example, so a rank
+    has none; the last case has three scoring batches, and the others leave a rank without any."""
+    folder = tmp_path_factory.mktemp("devices")
+    sizes = {"train": range(11), "valid": range(7), "long": [n % 96 for n in range(131)]}
+    for name, positions in sizes.items():
+        GraphStore.write(folder / name, [stores["train"].take(positions)])
+    usual = [*NO_DROPOUT, "batch_size=5", "trainer.max_epochs=1", "vocabulary.target_min_count=2"]
+    configs = [tiny_overrides([*usual, *case]) for case in CASES]
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = str(free.getsockname()[1])
+
+    def start(devices, rank):
+        paths = [{"train": str(folder / "train"), "valid": str(folder / "valid")}] * len(configs)
+        paths[-1] = paths[-1] | {"valid": str(folder / "long")}
+        job = [configs, paths, devices, str(folder / f"{devices}-{rank}")]
+        ranks = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "LOCAL_RANK": str(rank)}
+        script = Path(__file__).with_name("two_processes.py")
+        return subprocess.Popen([sys.executable, script, json.dumps(job)], env=os.environ | ranks)
+
+    processes = [start(1, 0), start(2, 0), start(2, 1)]
+    try:
+        assert [process.wait(timeout=400) for process in processes] == [0, 0, 0]
+    finally:
+        for process in processes:
+            process.kill()
+    return [torch.load(folder / name) for name in ("1-0", "2-0")]
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_two_processes_give_the_gradients_and_scores_of_one(observed, case):
+    one, two = (results[CASES.index(case)] for results in observed)
+    assert len(one["gradients"]) >= 2
+    assert_close(two["gradients"], one["gradients"], atol=1e-6, rtol=1e-4)
+    assert two["predictions"] == one["predictions"] and len(one["predictions"]) in (7, 131)
+    assert two["figures"] == pytest.approx(one["figures"], rel=1e-5)
+
+
+@pytest.mark.slow
+def test_a_ddp_run_writes_what_one_process_does(train_run):
+    recipe = [
+        *NO_DROPOUT,
+        "analysis=quick",
+        "analysis.epoch_explain_examples=2",
+        "analysis.pictures=0",
+    ]
+    one, two = train_run(*recipe), train_run(*recipe, "trainer=ddp", "trainer.devices=2")
+    files = [sorted(path.relative_to(run) for path in run.rglob("*")) for run in (one, two)]
+    assert files[0] == files[1]
+    for name in ("metrics.csv", "probes/epochs.csv", "probes/edges.csv", "probes/nodes.csv"):
+        tables = (pd.read_csv(run / name).filter(regex="^(?!speed)") for run in (one, two))
+        pd.testing.assert_frame_equal(*tables, atol=1e-3, check_like=True)
+    lines = (pd.read_json(run / "predictions.jsonl", lines=True) for run in (one, two))
+    pd.testing.assert_frame_equal(*(table.drop(columns="selection") for table in lines), atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("name", MODELS)
+def test_sharp_attention_and_gates_stay_finite_in_half_precision(make_model, stores, name, dtype):
+    model = make_model(f"model={name}")
+    for key, weight in model.network.named_parameters():
+        if "score" in key or "copy_gate" in key:
+            weight.data *= 100
+    batch = model.collate(stores["valid"].take(range(4)))
+    with torch.autocast("cpu", dtype):
+        terms = loss_terms(model.network.train()(batch), batch)
+    sum(total / count for total, count in terms.values()).backward()
+    assert all(total.isfinite() for total, _ in terms.values())
+    assert all(weight.grad.to_dense().isfinite().all() for weight in model.network.parameters())
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_off_the_cpu_a_step_never_asks_the_device_for_a_value(make_model, stores, name):
+    """Tensors on the meta device have no values, so any such wait raises."""
+    model = make_model(f"model={name}")
+    model.network.to("meta")
+    batch = model.collate(stores["valid"].take(range(2))).to("meta")
+    terms = loss_terms(model.network.train()(batch), batch)
+    sum(total / count for total, count in terms.values()).backward()
+    assert all(weight.grad.is_meta for weight in model.network.parameters())
