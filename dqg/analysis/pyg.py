@@ -21,7 +21,7 @@ class PyGModel(nn.Module):
         super().__init__()
         self.scene, self.encoder = scene, _MaskedEncoder(scene)
         # torch-geometric works out how far a model sees by counting layers of this kind.
-        self.idle = nn.ModuleList(MessagePassing() for _ in range(scene.classifier.hops - 1))
+        self.idle = nn.ModuleList(_Idle() for _ in range(scene.classifier.hops - 1))
         self.x = scene.inputs.new_ones(len(scene.inputs), len(FEATURES))
         ends = scene.links.ends
         self.edge_index = torch.cat([ends, ends.flip(0)], dim=1) if both_ways else ends
@@ -42,6 +42,10 @@ class PyGModel(nn.Module):
             raise DqgError("pass the adapter's own edge_index, and remove edges with an edge mask")
         logits = self.scene.classifier.classify(self.encoder(x, edge_index))
         return logits[:, 1] - logits[:, 0] if self.binary else logits
+
+
+class _Idle(MessagePassing):
+    """Making a bare MessagePassing would replace `propagate` for every layer in the process."""
 
 
 class _MaskedEncoder(MessagePassing):

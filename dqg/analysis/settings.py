@@ -32,7 +32,10 @@ class AnalysisSettings(BaseModel):
     explainers: list[str] = Field(default=list(BUILT_IN), min_length=1)  # compared at the end
     questions: bool = True  # explain generated questions as well as nodes
     threshold: float = Field(default=0.5, gt=0, le=1)
-    gnnexplainer: GNNExplainer = GNNExplainer()  # on the real model
+    # On the real model, where the published entropy penalty leaves masks no better than chance.
+    gnnexplainer: GNNExplainer = GNNExplainer(
+        edge_size=0.05, edge_entropy=0, feature_size=0, feature_entropy=0
+    )
 
     @field_validator("gnnexplainer", mode="before")
     @classmethod

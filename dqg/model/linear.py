@@ -14,10 +14,10 @@ _WORTH_A_KERNEL = 2**22  # multiplications: oneDNN compiles a kernel for each ne
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    plain_fp32 = inputs.dtype == weight.dtype == torch.float32 and not torch.is_autocast_enabled(
-        "cpu"
-    )
-    if _WIDE and inputs.is_cpu and plain_fp32 and inputs.numel() * len(weight) >= _WORTH_A_KERNEL:
+    # bf16 comes here only to have its bias added in the same pass.
+    suited = inputs.dtype in (torch.float32, torch.bfloat16) and inputs.dtype == weight.dtype
+    large = inputs.numel() * len(weight) >= _WORTH_A_KERNEL
+    if _WIDE and inputs.is_cpu and suited and large and not torch.is_autocast_enabled("cpu"):
         return _OneDNNLinear.apply(inputs, weight, bias)
     return nn.functional.linear(inputs, weight, bias)
 

@@ -4,6 +4,7 @@ import pytest
 import torch
 import torch_geometric.explain as pyg
 from torch.testing import assert_close
+from torch_geometric.nn import MessagePassing
 
 from dqg.analysis.explainers import GNNExplainer
 from dqg.analysis.pyg import PyGModel
@@ -81,3 +82,8 @@ def test_other_edges_are_refused(make_view, rows):
     model = PyGModel(view.scene(view.subject.collate(rows[:1])))
     with pytest.raises(DqgError, match="own edge_index"):
         model(model.x, model.edge_index[:, 1:])
+
+
+def test_the_adapter_leaves_torch_geometrics_own_layers_working(make_model):
+    make_model().as_pyg("Ada Quill lives in Fenwick.", "Fenwick")
+    assert MessagePassing.propagate.__module__ == MessagePassing.__module__

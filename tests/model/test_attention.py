@@ -67,7 +67,7 @@ def test_multihead_follows_equations_5_to_8(graph, mask):
         )
     ]
     actual = run(layer, graph, None if all(mask) else torch.tensor(mask))
-    assert_close(actual, layer.combine(torch.cat(heads, dim=1)))
+    assert_close(actual, layer.combine(torch.cat(heads, dim=1) / len(mask)))
 
 
 def test_ggnn_takes_the_weighted_mean(graph):

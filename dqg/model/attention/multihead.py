@@ -1,7 +1,10 @@
 """`model=multihead`: Goh et al. (2021), Eq. 5-8. K full-width heads; node types pick nothing.
 
 m_kj = W_k h_j        a_kij = softmax_j LeakyReLU(v_k . [h_i; m_kj])
-out_i = F [sum_j a_1ij m_1j; ...; sum_j a_Kij m_Kj] + b
+out_i = F [sum_j a_1ij m_1j; ...; sum_j a_Kij m_Kj] / K + b
+
+F can absorb the 1 / K. Without it, each of Adam's steps moves the output K times as far, and
+many heads train worse than one for that reason alone.
 """
 
 import torch
@@ -30,4 +33,4 @@ class MultiHeadAttention(Attention):
         read, attention = self.attend(messages, scores, neighbours)
         if neighbours.relation_mask is not None:
             read = read * neighbours.relation_mask.unsqueeze(-1)
-        return self.combine(read.flatten(1)), attention
+        return self.combine(read.flatten(1) / self.heads), attention

@@ -119,6 +119,7 @@ class DecoderStepper:
     def __init__(self, decoder: Decoder, memory: Memory, table: WordEmbedding) -> None:
         self.decoder, self.source, self.table = decoder, memory.source, table
         self.state, self.attended, self.weights = decoder.start(memory)
+        self.layer = decoder.readout.extended_layer(table.weight, memory.source.words.size(1))
         self.written = memory.source.words.new_zeros(len(memory.source.words), 1, 0)
 
     def step(self, previous: Tensor) -> Tensor:
@@ -137,9 +138,7 @@ class DecoderStepper:
             self.weights,
         )
         inputs = torch.cat([words.to(state.hidden.dtype), state.hidden, state.context], dim=2)
-        return decoder.readout.distribution(
-            inputs, self.table.weight, state.attention, source.extended
-        )
+        return decoder.readout.distribution(inputs, self.layer, state.attention, source.extended)
 
     def follow(self, parents: Tensor) -> None:
         examples = torch.arange(len(parents), device=parents.device).unsqueeze(1)

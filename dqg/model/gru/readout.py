@@ -5,7 +5,7 @@ p(w) = (1 - g) softmax(vocabulary logits)[w] + g (the attention on source words 
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, pad
 
 from dqg.model.dropout import Dropout
 from dqg.model.gru.vocabulary_loss import TINY, log_softmax_at
@@ -32,31 +32,34 @@ class Readout(nn.Module):
     ) -> Tensor:
         """log p of the words [n], given the attention [n] on their occurrences in the source."""
         known = words < len(self.bias)
-        generated = log_softmax_at(*self._output_layer(inputs, table), words * known)
+        generated = log_softmax_at(
+            self._pool(inputs), self._weight(table), self.bias, words * known
+        )
         gate = self.copy_gate(inputs).squeeze(1).float()
         return torch.logaddexp(
             (logsigmoid(-gate) + generated).masked_fill(~known, -torch.inf),
             logsigmoid(gate) + copyable.clamp(min=TINY).log(),
         )
 
+    def extended_layer(self, table: Tensor, length: int) -> tuple[Tensor, Tensor]:
+        """The output layer's weight and bias, with a row that is never generated for each source
+        position. Its logits then have room to become the whole distribution in place."""
+        return pad(self._weight(table), (0, 0, 0, length)), pad(
+            self.bias, (0, length), value=-torch.inf
+        )
+
     def distribution(
-        self, inputs: Tensor, table: Tensor, attention: Tensor, extended: Tensor
+        self, inputs: Tensor, layer: tuple[Tensor, Tensor], attention: Tensor, extended: Tensor
     ) -> Tensor:
         """p over all extended ids [B, K, V + S], given the source's [B, S]. It has no gradient."""
-        logits, gate = (
-            linear(*self._output_layer(inputs, table)).float(),
-            self.copy_gate(inputs).float(),
-        )
-        mixture = logits.new_empty(*attention.shape[:2], len(self.bias) + extended.size(1))
-        generated, copied_only = mixture.split([len(self.bias), extended.size(1)], dim=2)
-        torch.mul(torch.softmax(logits, dim=2, out=logits), torch.sigmoid(-gate), out=generated)
-        copied_only.zero_()
+        mixture, gate = linear(self._pool(inputs), *layer).float(), self.copy_gate(inputs).float()
+        torch.softmax(mixture, dim=2, out=mixture).mul_(torch.sigmoid(-gate))
         ids = extended.unsqueeze(1).expand_as(attention)
         return mixture.scatter_add_(2, ids, gate.sigmoid() * attention)
 
-    def _output_layer(self, inputs: Tensor, table: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Its input, weight and bias."""
+    def _pool(self, inputs: Tensor) -> Tensor:
         pooled = self.dropout(torch.maximum(*self.maxout(inputs).chunk(2, dim=-1)))
-        if self.vocabulary:
-            return pooled, self.vocabulary.weight, self.bias
-        return pooled * TIED_SCALE, table[: len(self.bias)], self.bias
+        return pooled if self.vocabulary else pooled * TIED_SCALE
+
+    def _weight(self, table: Tensor) -> Tensor:
+        return self.vocabulary.weight if self.vocabulary else table[: len(self.bias)]

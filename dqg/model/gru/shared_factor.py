@@ -32,7 +32,8 @@ class SharedFactor:
 
 
 def _product(inputs: Tensor, factor: Tensor) -> Tensor:
-    return inputs @ factor if factor.dim() == 3 else linear(inputs, factor.T)
+    wide = factor.dim() == 2 and factor.dtype == torch.float32
+    return linear(inputs, factor.T) if wide else inputs @ factor
 
 
 class _Multiply(torch.autograd.Function):

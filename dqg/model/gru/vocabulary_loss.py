@@ -12,7 +12,7 @@ LOGITS_PER_CHUNK = 2**25
 
 
 def log_softmax_at(inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
-    """`log_softmax(linear(inputs, weight, bias))[row, words[row]]`, in at least fp32."""
+    """`log_softmax(linear(inputs, weight, bias))[row, words[row]]`, in fp32."""
     dtype = product_type(inputs)
     dtype = torch.float32 if dtype == torch.float16 else dtype  # Rare words underflow in fp16.
     inputs, weight, bias = inputs.to(dtype), weight.to(dtype), bias.to(dtype)
@@ -27,15 +27,18 @@ class _LogSoftmaxAt(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
-        buffer, words = linear(inputs, weight, bias), words.unsqueeze(1)
-        chosen = torch.softmax(buffer, dim=1, out=buffer).gather(1, words)
-        # Near 1, bf16 is too coarse for 1 - p; the sum of the other words is not.
-        others = buffer.scatter_(1, words, 0).sum(1, keepdim=True)
-        ctx.save_for_backward(inputs, weight, buffer.scatter_(1, words, -others))
-        chosen, others = (
-            p.squeeze(1).to(torch.promote_types(p.dtype, torch.float32)) for p in (chosen, others)
+        # In bf16, gather, scatter and sum would each first copy the whole buffer to fp32.
+        buffer, at = (
+            linear(inputs, weight, bias),
+            (torch.arange(len(words), device=words.device), words),
         )
-        return torch.where(chosen > 0.5, (-others).log1p(), chosen.clamp(min=TINY).log())
+        chosen = torch.softmax(buffer, dim=1, out=buffer)[at].float()
+        # Near 1, bf16 is too coarse for 1 - p; the sum of the other words is not.
+        buffer[at] = buffer.new_zeros(())
+        others = (buffer @ torch.ones_like(bias).unsqueeze(1)).squeeze(1)
+        buffer[at] = -others
+        ctx.save_for_backward(inputs, weight, buffer)
+        return torch.where(chosen > 0.5, (-others.float()).log1p(), chosen.clamp(min=TINY).log())
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:

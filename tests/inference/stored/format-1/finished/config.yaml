@@ -47,10 +47,10 @@ analysis:
   gnnexplainer:
     steps: 100
     lr: 0.1
-    edge_size: 0.005
-    edge_entropy: 1.0
-    feature_size: 1.0
-    feature_entropy: 0.1
+    edge_size: 0.05
+    edge_entropy: 0.0
+    feature_size: 0.0
+    feature_entropy: 0.0
 logger:
   _target_: dqg.training.loggers.RunLogger
 trainer:
