@@ -7,7 +7,6 @@ hydra:
   launcher:
     timeout_min: 240
     max_num_timeout: 20  # times that a job is requeued, to resume, when its time runs out
-    signal_delay_s: 120  # the warning that it gets, to save in
     gpus_per_node: 1
     tasks_per_node: ${hydra.launcher.gpus_per_node}  # Lightning wants a task per device.
     cpus_per_task: 4

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra.experimental.callback import Callback
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from dqg.cli.jobs import Ending, Job
 from dqg.files import write_text
@@ -30,7 +30,13 @@ def report(sweep: Path, number: int, job: Job, ending: Ending) -> None:
 
 class SweepSummary(Callback):
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
-        shutil.rmtree(Path(config.hydra.sweep.dir, REPORTS), ignore_errors=True)
+        sweep = Path(config.hydra.sweep.dir)
+        # Hydra makes a mere warning of any exception but SystemExit.
+        if (stored := sweep / "multirun.yaml").exists() and _grid(OmegaConf.load(stored)) != _grid(
+            config
+        ):
+            sys.exit(f"dqg: {sweep} already holds another sweep: choose another hydra.sweep.dir")
+        shutil.rmtree(sweep / REPORTS, ignore_errors=True)
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
         import pandas as pd
@@ -40,9 +46,19 @@ class SweepSummary(Callback):
         sweep = Path(config.hydra.sweep.dir)
         rows = [json.loads(path.read_bytes()) for path in (sweep / REPORTS).glob("*.json")]
         table = pd.DataFrame(sorted(rows, key=lambda row: row["job"]))
-        write_table(sweep / "sweep.csv", table)
         shown = table.drop(columns="folder").dropna(axis=1, how="all")
         print("", shown.to_string(index=False, na_rep="", float_format="{:.2f}".format), sep="\n")
+        try:
+            write_table(sweep / "sweep.csv", table)
+        except OSError as error:
+            sys.exit(f"dqg: {error}")
         print(f"\nThe sweep is in {sweep}", flush=True)
         if failed := (table["status"] == "failed").sum():
             sys.exit(f"dqg: {failed} of {len(table)} jobs failed")
+
+
+def _grid(config: Any) -> list[str]:
+    """The overrides that decide which job has which folder, and what it finds."""
+    incidental = ("launcher=", "cache_dir=", "checkpoint_minutes=")
+    typed = OmegaConf.to_container(config.hydra.overrides.task) or []
+    return [str(word) for word in typed if not str(word).startswith(incidental)]

@@ -46,13 +46,19 @@ class GraphCache:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(paths[split].with_suffix(".lock")):
                 if not _intact(paths[split]):  # Another job may have built it while we waited.
-                    remove_scraps(self.folder, paths[split].name)
                     examples = (item for item in self._items(split) if isinstance(item, Example))
                     chunks = _build(self.builder, examples, count)
-                    shown = track(chunks, f"Building {split} graphs", count, size=len)
-                    GraphStore.write(paths[split], shown, notices)
-                    write_text(paths[split].with_suffix(".crc"), _checksum(paths[split]))
+                    self._keep(
+                        paths[split],
+                        track(chunks, f"Building {split} graphs", count, size=len),
+                        notices,
+                    )
         return {split: GraphStore(path) for split, path in paths.items()}
+
+    def _keep(self, path: Path, chunks: Iterable[pa.RecordBatch], notices: list[str]) -> None:
+        remove_scraps(self.folder, path.name)
+        GraphStore.write(path, chunks, notices)
+        write_text(path.with_suffix(".crc"), _checksum(path))
 
     def _path(self, split: Split) -> Path:
         key = hashlib.sha256(Path(rows.__file__).read_bytes())

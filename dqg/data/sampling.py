@@ -27,7 +27,8 @@ class TrainingBatches:
         self.source_lengths = store.lengths("tokens")
         self.question_lengths = store.lengths("question_tokens")
         self.by_question, self.share, self.start = by_question, share, start
-        self.batch_size, self.seed, self.epoch = batch_size, seed, 0
+        # Loader processes start on an epoch before Lightning says which it is.
+        self.batch_size, self.seed, self.epoch = batch_size, seed, start[0]
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch

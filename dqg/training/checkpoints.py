@@ -59,6 +59,13 @@ class Checkpoints(Callback):
             self.progress.epoch, self.progress.batch = trainer.current_epoch, index
             self._save_last(trainer, module, stop)
 
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        # Lightning validates the last steps before a stop, but not those before `max_steps`.
+        trainer.should_stop |= trainer.global_step == trainer.max_steps
+
+    def on_validation_start(self, trainer: Trainer, module: Any) -> None:
+        _require_finite(module)
+
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         # Of equal scores the later wins: it has had more training.
         if not trainer.sanity_checking and module.valid_score >= self.progress.best_score:

@@ -1,5 +1,6 @@
 """Graph stores as Lightning's data loaders."""
 
+import signal
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,9 +18,10 @@ from dqg.graphs.builder import GraphBuilder
 from dqg.inference.components import instantiate
 from dqg.inference.model import Model
 from dqg.inference.settings import Settings
+from dqg.training.checkpoints import STOP_SIGNALS
 
 SCORING_BATCH_SIZE = 64
-GPU_WORKERS = 2
+WORKERS = {"cuda": 2}
 
 
 def open_splits(settings: Settings, *needed: Split, test: bool = False) -> dict[Split, GraphStore]:
@@ -80,15 +82,22 @@ class GraphData(LightningDataModule):
 
     def _loader(self, split: Split, order: Iterable[np.ndarray]) -> DataLoader[Batch]:
         # A CPU cuts its batches itself, in a few percent of a step. A GPU must not wait for that.
-        on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
+        device = self.trainer.strategy.root_device.type if self.trainer else "cpu"
         return DataLoader(
             Batches(self.stores[split], self.collate),
             batch_size=None,
             sampler=order,  # Lightning doesn't call set_epoch on a batch sampler.
             collate_fn=_unchanged,
-            num_workers=GPU_WORKERS * on_gpu,
-            pin_memory=on_gpu,
+            num_workers=WORKERS.get(device, 0),
+            worker_init_fn=_outlast_signals,
+            pin_memory=device == "cuda",
         )
+
+
+def _outlast_signals(_: int) -> None:
+    """A signal to the whole job must not kill the loader while training is about to save."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 def _unchanged(batch: Any) -> Batch:

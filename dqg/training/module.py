@@ -136,7 +136,9 @@ class QuestionModule(LightningModule):
         stored["tallies"] = self._gather(self.tally.sums())
 
     def on_load_checkpoint(self, stored: dict[str, Any]) -> None:
-        self.tally.restore(stored["tallies"][self.global_rank])
+        # By turns, as the number of devices may have changed.
+        for sums in stored["tallies"][self.global_rank :: self.trainer.world_size]:
+            self.tally.add_sums(sums)
 
 
 def _count(output: Output, batch: Batch) -> Counted:

@@ -40,6 +40,14 @@ class RunRecord(BaseModel):
     data: dict[str, str]  # each split's hash
     config: dict[str, Any]
     packages: dict[str, str] = Field(default_factory=_packages)
+    resumed_with: list[dict[str, str | None]] = []  # what differed at each later start
+
+    def note_changes(self) -> dict[str, str | None]:
+        """Record and return the commit and packages that are not those of the first start."""
+        then, now = self.packages | {"commit": self.commit}, _packages() | {"commit": _commit()}
+        if changes := {name: now[name] for name in then if now.get(name, then[name]) != then[name]}:
+            self.resumed_with.append(changes)
+        return changes
 
     def other_setting(self, config: dict[str, Any]) -> str | None:
         """The first setting that this run had and `config` doesn't."""

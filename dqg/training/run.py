@@ -70,7 +70,7 @@ def train(settings: Settings, folder: RunFolder, name: str, group: str | None = 
     elif first:
         with run.writing(record, new=earlier is None):
             run.complete()
-    else:
+    elif not run.scored:
         fit(settings, stores, folder.path, run.logger)
     return first
 
@@ -87,7 +87,9 @@ class Run:
         with self.folder.locked():
             if new:
                 self.folder.check_free()  # Another run may have come while the graphs were built.
-                self.folder.write_json(RECORD, record.model_dump())
+            elif changes := record.note_changes():
+                log.warning(f"Resuming with other software, which may change the result: {changes}")
+            self.folder.write_json(RECORD, record.model_dump())
             self.folder.write_config(self.settings)
             self.folder.write_json("data.json", describe(self.stores))
             try:
@@ -97,14 +99,21 @@ class Run:
             finally:
                 self.logger.close(succeeded=record.finished)
 
+    @property
+    def scored(self) -> bool:
+        """Then it never trains again, so the scores stay those of the checkpoint beside them."""
+        return (self.folder.path / METRICS).exists()
+
     def complete(self) -> None:
         settings, folder = self.settings, self.folder.path
-        progress = fit(settings, self.stores, folder, self.logger)
+        if not (self.scored or (folder / checkpoint.LAST).exists()):
+            self.logger.path.unlink(missing_ok=True)  # the curves of an attempt that left nothing
+        progress = None if self.scored else fit(settings, self.stores, folder, self.logger)
         _, vocabulary, weights = checkpoint.read(folder)
         model = Model(settings, vocabulary, assemble(settings, vocabulary).eval())
         model.network.load_state_dict(weights)
         split: Split = "test" if "test" in self.stores else "valid"
-        if not (folder / METRICS).exists():
+        if progress:
             self._score(model, split, progress)
         if settings.analysis.mode == "full":
             try:

@@ -78,7 +78,8 @@ class Tally(nn.Module):
         metrics = ((name, part) for name, part in self.named_modules() if isinstance(part, Metric))
         return {name: {key: getattr(m, key).cpu() for key in m.metric_state} for name, m in metrics}
 
-    def restore(self, sums: dict[str, dict[str, Tensor]]) -> None:
+    def add_sums(self, sums: dict[str, dict[str, Tensor]]) -> None:
         for name, state in sums.items():
             for key, value in state.items():
-                setattr(self.get_submodule(name), key, value)
+                metric = self.get_submodule(name)
+                setattr(metric, key, getattr(metric, key).cpu() + value)

@@ -34,6 +34,8 @@ def resolve(options: dict[str, Any], earlier: dict[str, Any] | None = None) -> d
     precision = options.get("precision", "auto")
     if options.get("strategy", "auto") not in ("auto", "ddp"):
         raise DqgError(f"trainer.strategy={options['strategy']}: use auto or ddp")
+    if options.get("check_val_every_n_epoch", 1) is None:  # Each resume would shift it a step.
+        raise DqgError("trainer.check_val_every_n_epoch=null: use val_check_interval by itself")
     if precision == "auto" and earlier:
         precision = earlier["precision"]
     elif precision == "auto":

@@ -42,6 +42,8 @@ def test_a_failed_job_stops_no_other_and_fails_the_sweep(run_dqg, sweep, tmp_pat
     assert "greater than 0" in jobs["error"][0] and jobs["error"][0] in capsys.readouterr().out
     metrics = json.loads((tmp_path / "sweep" / "1" / "metrics.json").read_text())
     assert jobs["valid_score"][1] == pytest.approx(metrics["val/selection_ap"], rel=1e-5)
+    assert "holds another sweep" in run_dqg(*sweep("optimizer.lr=0.1,0.01"))
+    assert table(tmp_path).equals(jobs)
 
 
 def test_the_slurm_launcher_requeues():

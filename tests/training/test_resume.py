@@ -5,11 +5,13 @@ import resource
 import shutil
 import signal
 
+import pandas as pd
 import pytest
 from filelock import FileLock
 
 import dqg
 from dqg.inference import checkpoint
+from dqg.training.data import WORKERS
 from dqg.training.module import QuestionModule
 
 # Six batches an epoch. Under "stops early", the rate decays and patience runs out.
@@ -97,6 +99,20 @@ def test_the_timer_saves_a_run_that_crashes(
     assert (progress["epoch"], progress["batch"]) == divmod(crash_at, 6)
     assert run_dqg(*train_arguments(tmp_path)) == 0
     assert_same_run(tmp_path, train_run())
+
+
+def test_loader_processes_resume_at_the_right_batch(
+    run_dqg, interrupted, train_run, assert_same_run, tmp_path, monkeypatch
+):
+    unbroken = train_run()
+    monkeypatch.setitem(WORKERS, "cpu", 1)  # as on a GPU, where they read ahead
+    assert run_dqg(*interrupted) == 0
+    assert_same_run(tmp_path, unbroken)
+
+
+def test_the_steps_before_max_steps_are_validated(train_run):
+    curves = pd.read_csv(train_run("trainer.max_steps=8") / "metrics.csv")
+    assert list(curves.dropna(subset="val/loss")["step"]) == [6, 8]
 
 
 def test_a_finished_run_is_left_alone_and_records_its_making(run_dqg, train_arguments, tmp_path):
@@ -188,3 +204,7 @@ def test_failed_analysis_costs_neither_model_nor_scores(
     message = run_dqg(*train_arguments(tmp_path, "analysis=full"))
     assert "its analysis failed: ZeroDivisionError" in message
     assert_same_run(tmp_path, train_run())
+
+    (tmp_path / checkpoint.LAST).unlink()
+    before_steps(monkeypatch, lambda _: pytest.fail("a scored run trained again"))
+    assert run_dqg(*train_arguments(tmp_path, "analysis=full")) == message

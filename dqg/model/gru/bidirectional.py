@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.backends import cudnn
 
 from dqg.model.gru.packed import PackedGRU
 from dqg.model.linear import linear, product_type
@@ -25,8 +26,12 @@ class BidirectionalGRU(nn.Module):
         length keeps the padding last in both directions."""
         positions = torch.arange(inputs.size(1), device=inputs.device)
         mirror = ((lengths[:, None] - 1 - positions) % inputs.size(1)).unsqueeze(2)
-        leftward = self.leftward(inputs.take_along_dim(mirror, dim=1))[0]
-        return [self.rightward(inputs)[0], leftward.take_along_dim(mirror, dim=1)]
+        # cuDNN would otherwise round fp32 to TF32, and scores would depend on the device.
+        with cudnn.flags(
+            cudnn.enabled, cudnn.benchmark, deterministic=cudnn.deterministic, allow_tf32=False
+        ):
+            leftward = self.leftward(inputs.take_along_dim(mirror, dim=1))[0]
+            return [self.rightward(inputs)[0], leftward.take_along_dim(mirror, dim=1)]
 
     def packed(self, inputs: Tensor, lengths: Tensor) -> list[Tensor]:
         """Both directions in one loop, and no work on padding."""

@@ -30,7 +30,7 @@ class EnlargedCache(GraphCache):
                 records = rows.select(["id", "context", "answer", "question"]).to_pylist()
                 lines.writelines(json.dumps(record) + "\n" for record in records)
         self.folder.mkdir(parents=True, exist_ok=True)
-        GraphStore.write(self._path("train"), varied(original, size))
+        self._keep(self._path("train"), varied(original, size), [])
 
 
 def varied(original: GraphStore, size: int) -> Iterator[pa.RecordBatch]:
