@@ -34,7 +34,7 @@ class AnalysisSettings(BaseModel):
     threshold: float = Field(default=0.5, gt=0, le=1)
     # On the real model, where the published entropy penalty leaves masks no better than chance.
     gnnexplainer: GNNExplainer = GNNExplainer(
-        edge_size=0.05, edge_entropy=0, feature_size=0, feature_entropy=0
+        lr=0.5, edge_entropy=0, feature_size=0, feature_entropy=0
     )
 
     @field_validator("gnnexplainer", mode="before")

@@ -15,7 +15,7 @@ import torch
 import typer
 from torch import nn
 
-from dqg.analysis.explainers import BUILT_IN, GNNExplainer, find_explainer
+from dqg.analysis.explainers import BUILT_IN, find_explainer
 from dqg.analysis.explaining import TARGET, View, explain_targets
 from dqg.analysis.settings import AnalysisSettings
 from dqg.analysis.study import Study
@@ -40,8 +40,7 @@ TREE_NODES, SIZE, LAYERS = 12, 32, 3
 LEARNING_RATE = 0.003
 TRAINING_BATCHES, BATCH_SIZE, EPOCHS, STUDIED_EXAMPLES = 40, 16, 3, 40
 
-# Chosen on seeds 100 to 102: longer steps, and no penalty but that on the edge mask's size.
-TUNED = GNNExplainer(lr=0.5, edge_entropy=0, feature_size=0, feature_entropy=0)
+TUNED = AnalysisSettings().gnnexplainer  # the default for the real model
 
 
 def planted_graph(length: int, chance: random.Random) -> SemanticGraph:

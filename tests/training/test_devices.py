@@ -77,12 +77,13 @@ def test_a_ddp_run_writes_what_one_process_does(train_run):
         "analysis.epoch_explain_examples=2",
         "analysis.pictures=0",
     ]
+    recipe.append("optimizer.lr=1e-30")  # The same weights, so that no rounding reorders nodes.
     one, two = train_run(*recipe), train_run(*recipe, "trainer=ddp", "trainer.devices=2")
     files = [sorted(path.relative_to(run) for path in run.rglob("*")) for run in (one, two)]
     assert files[0] == files[1]
     for name in ("metrics.csv", "probes/epochs.csv", "probes/edges.csv", "probes/nodes.csv"):
         tables = (pd.read_csv(run / name).filter(regex="^(?!speed)") for run in (one, two))
-        pd.testing.assert_frame_equal(*tables, atol=1e-3, check_like=True)
+        pd.testing.assert_frame_equal(*tables, check_like=True)
     lines = (pd.read_json(run / "predictions.jsonl", lines=True) for run in (one, two))
     pd.testing.assert_frame_equal(*(table.drop(columns="selection") for table in lines), atol=1e-3)
 
