@@ -11,6 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from dqg.cli.jobs import Ending, Job
 from dqg.files import write_text
+from dqg.training.record import MAY_CHANGE
 
 REPORTS = ".jobs"
 
@@ -59,6 +60,9 @@ class SweepSummary(Callback):
 
 def _grid(config: Any) -> list[str]:
     """The overrides that decide which job has which folder, and what it finds."""
-    incidental = ("launcher=", "cache_dir=", "checkpoint_minutes=")
     typed = OmegaConf.to_container(config.hydra.overrides.task) or []
-    return [str(word) for word in typed if not str(word).startswith(incidental)]
+    return [
+        str(word)
+        for word in typed
+        if not str(word).lstrip("+").startswith(("launcher", *MAY_CHANGE))
+    ]

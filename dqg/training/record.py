@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 import dqg
 
 FORMAT_VERSION = 1
-MAY_CHANGE = ("cache_dir", "checkpoint_minutes")  # They decide nothing about the result.
+MAY_CHANGE = ("analysis", "cache_dir", "checkpoint_minutes")  # They decide no weight or score.
 
 
 def _packages() -> dict[str, str]:
@@ -51,8 +51,11 @@ class RunRecord(BaseModel):
 
     def other_setting(self, config: dict[str, Any]) -> str | None:
         """The first setting that this run had and `config` doesn't."""
-        ours, theirs = _flatten(self.config), _flatten(config)
-        for key in sorted(ours.keys() - set(MAY_CHANGE)):
+        ours, theirs = (
+            _flatten({key: value for key, value in side.items() if key not in MAY_CHANGE})
+            for side in (self.config, config)
+        )
+        for key in sorted(ours):
             if ours[key] != theirs.get(key):
                 return f"{key}={ours[key]}"
         return next((f"no {key}" for key in sorted(theirs.keys() - ours.keys())), None)

@@ -66,8 +66,9 @@ def train(settings: Settings, folder: RunFolder, name: str, group: str | None = 
     info = RunInfo(folder.path, record.id, name, group, config)
     run = Run(settings, stores, folder, instantiate("logger", settings.logger, RunLogger, run=info))
     if record.finished:
-        log.info("This run has finished already")
+        log.info("This run has finished already. `dqg probe` and `dqg explain` analyse it afresh.")
     elif first:
+        record.config = config  # with any change that is allowed
         with run.writing(record, new=earlier is None):
             run.complete()
     elif not run.scored:

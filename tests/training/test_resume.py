@@ -208,3 +208,4 @@ def test_failed_analysis_costs_neither_model_nor_scores(
     (tmp_path / checkpoint.LAST).unlink()
     before_steps(monkeypatch, lambda _: pytest.fail("a scored run trained again"))
     assert run_dqg(*train_arguments(tmp_path, "analysis=full")) == message
+    assert run_dqg(*train_arguments(tmp_path, "analysis=off")) == 0
