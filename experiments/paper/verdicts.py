@@ -1,0 +1,65 @@
+"""From one value per seed to an interval, and from the interval to a verdict."""
+
+import math
+from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+HOLDS, FAILS, UNTOLD = "holds", "fails", "cannot be told"
+
+
+class Estimate(NamedTuple):
+    mean: float
+    low: float
+    high: float
+    seeds: int
+
+
+def over_seeds(values: Sequence[float]) -> Estimate:
+    """The mean with Student's 95% interval. One undefined value leaves all of it undefined."""
+    if len(values) < 2:
+        return Estimate(values[0] if len(values) else math.nan, math.nan, math.nan, len(values))
+    mean, error = np.mean(values), np.std(values, ddof=1) / math.sqrt(len(values))
+    reach = stdtrit(len(values) - 1, 0.975) * error
+    return Estimate(float(mean), float(mean - reach), float(mean + reach), len(values))
+
+
+class Expect(Enum):
+    """What a claim says of its measure, and the rule that judges it."""
+
+    GAIN = (
+        "holds if the interval is above 0 and reaches the margin; fails if it is below the margin"
+    )
+    NO_GAIN = "holds if the interval is below the margin; fails if it is above"
+    NO_DIFFERENCE = "holds if the interval is inside the margin; fails if it is wholly outside"
+    AT_LEAST = "holds if the interval is above the margin; fails if it is below"
+
+
+class Verdict(NamedTuple):
+    word: str
+    reason: str = ""
+
+
+def judge(found: Estimate, expect: Expect, margin: float) -> Verdict:
+    if math.isnan(found.low):
+        return Verdict(UNTOLD, "a single seed" if found.seeds == 1 else "undefined in some run")
+    above, below = found.low > margin, found.high < margin
+    inside = below and found.low > -margin
+    holds, fails = {
+        Expect.GAIN: (found.low > 0 and not below, below),
+        Expect.NO_GAIN: (below, above),
+        Expect.NO_DIFFERENCE: (inside, above or found.high < -margin),
+        Expect.AT_LEAST: (above, below),
+    }[expect]
+    if holds:
+        return Verdict(HOLDS)
+    if not fails:
+        return Verdict(UNTOLD, "the interval is too wide")
+    if expect is not Expect.GAIN:
+        return Verdict(FAILS)
+    if inside:
+        return Verdict(FAILS, "no difference")
+    return Verdict(FAILS, "the reverse" if found.high < 0 else "any gain is below the margin")
