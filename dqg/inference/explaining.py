@@ -16,7 +16,7 @@ from dqg.analysis.targets import Targets
 from dqg.data.batch import Batch
 from dqg.data.rows import to_graphs
 from dqg.errors import DqgError
-from dqg.graphs.graph import SemanticGraph
+from dqg.inference.naming import find_node
 from dqg.model.questions import Question
 from dqg.report.explanation import Explanation
 
@@ -47,7 +47,7 @@ def explain_one(
         else:
             scene = view.scene(batch)
             likeliest = int(scene.logits[:, 1].argmax())
-            chosen = likeliest if node is None else _find_node(to_graphs(batch.rows)[0], node)
+            chosen = likeliest if node is None else find_node(to_graphs(batch.rows)[0], node)
             (targets,) = scene.targets(torch.tensor([chosen], device=subject.device))
         found = explain_targets(subject, batch, targets, {name: explainer}, settings.seed)
     shown = Explanation.from_tables(found, found.targets.iloc[0], name, batch.rows, subject)
@@ -59,19 +59,6 @@ def selection_view(subject: Subject) -> View:
     if not subject.selects:
         raise DqgError("this model was trained with task=generation, so it selects no nodes")
     return View("selection", subject)
-
-
-def _find_node(graph: SemanticGraph, node: int | str) -> int:
-    texts = [graph.text(each) for each in graph.nodes]
-    if not isinstance(node, str):
-        found = [node] if 0 <= node < len(texts) else []
-    else:
-        found = [index for index, text in enumerate(texts) if node.lower() == text.lower()]
-        found = found or [index for index, text in enumerate(texts) if node.lower() in text.lower()]
-    if len(found) != 1:
-        choices = ", ".join(f"{index} {texts[index]!r}" for index in found or range(len(texts)))
-        raise DqgError(f"node={node!r} matches {len(found)} nodes; give a number: {choices}")
-    return found[0]
 
 
 def _find_span(question: Question, span: str) -> range:

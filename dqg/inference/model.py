@@ -24,11 +24,14 @@ from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example
 from dqg.inference import checkpoint
 from dqg.inference.assembly import assemble
+from dqg.inference.changes import Names, Nodes, Pairs
 from dqg.inference.components import instantiate, refuse_untrusted
 from dqg.inference.explaining import explain_one, selection_view
 from dqg.inference.settings import Settings
+from dqg.inference.what_if import contrast_one
 from dqg.model.network import Network
 from dqg.model.questions import Question, as_questions
+from dqg.report.contrast import Contrast
 from dqg.report.explanation import Explanation
 
 Context = str | Sequence[str | dict[str, Any]]
@@ -144,6 +147,23 @@ class Model:
         return explain_one(
             self.subject(), batch, settings, explainer or settings.explainer, node, span
         )
+
+    def what_if(
+        self,
+        context: Context,
+        answer: str,
+        *,
+        remove: Names | None = None,
+        cut: Pairs | None = None,
+        mask: Names | None = None,
+        nodes: Nodes | None = None,
+    ) -> Contrast:
+        """The selection and the question, before and after taking something from the graph.
+
+        `remove` names an edge label, and `cut` a pair of nodes, by number or text. `mask` names
+        a feature to zero, in all nodes or in `nodes`. Each takes a list too.
+        """
+        return contrast_one(self.subject(), self._batch(context, answer), remove, cut, mask, nodes)
 
     def study(self, file: str | Path, train: str | Path | None = None, **settings: Any) -> Study:
         """The analysis of a file's examples: call `.probe()` or `.explain()` on it for tables.
