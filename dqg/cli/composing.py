@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from dqg.cli.jobs import Job, run_apart, run_here
-from dqg.cli.sweeps import report
+from dqg.cli.jobs import Ending, Job, run_apart, run_here
+from dqg.cli.sweeps import report, table_despite_faults
 from dqg.errors import DqgError
 
 log = logging.getLogger(__name__)
@@ -40,9 +41,11 @@ def run_jobs(command: str, config_name: str, arguments: list[str], open_keys: st
         swept = [word for word in overrides if sweep and word.lower() not in typed]
         name = " ".join(swept or [w for w in overrides if not w.startswith(("data.", "logger"))])
         group = sweep.absolute().name if sweep else None
+        job = Job(command, {}, overrides, folder, name or folder.name, group)
         try:
-            job = Job(command, resolve(config), overrides, folder, name or folder.name, group)
-            return _run_in_sweep(job, sweep, runtime.job.num) if sweep else _run_alone(job)
+            if sweep:
+                return _run_in_sweep(job, config, sweep, runtime.job.num)
+            return _run_alone(replace(job, config=resolve(config)))
         except (DqgError, OSError, OmegaConfBaseException) as error:
             if sweep:
                 raise
@@ -56,7 +59,8 @@ def run_jobs(command: str, config_name: str, arguments: list[str], open_keys: st
     sys.argv = ["dqg", *opened]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises in place of printing and exiting.
     try:
-        hydra.main(str(CONF), config_name, version_base="1.3")(task)()
+        with table_despite_faults():
+            hydra.main(str(CONF), config_name, version_base="1.3")(task)()
         if faults:
             raise faults[0]
     except (HydraException, OmegaConfBaseException) as error:
@@ -75,12 +79,18 @@ def _run_alone(job: Job) -> float | None:
     return ending.score
 
 
-def _run_in_sweep(job: Job, sweep: Path, number: int) -> float:
+def _run_in_sweep(job: Job, config: DictConfig, sweep: Path, number: int) -> float:
     """A failed job raises nothing, which would end the sweep. It scores NaN."""
-    ending = run_apart(job)
+    if reports := os.environ.get("SLURM_PROCID", "0") == "0":  # SLURM runs this once per device.
+        with suppress(OSError):  # If the fault lasts, the second report raises it.
+            report(sweep, number, job, ending=None)
+    try:
+        ending = run_apart(replace(job, config=resolve(config)))
+    except (OSError, OmegaConfBaseException) as error:
+        ending = Ending(1, error=_one_line(error))
     if ending.error:
         log.error(f"Job {number} failed: {ending.error}")
-    if os.environ.get("SLURM_PROCID", "0") == "0":  # SLURM runs this once per device.
+    if reports:
         report(sweep, number, job, ending)
     return math.nan if ending.score is None else ending.score
 

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from dqg.errors import DqgError
+from dqg.files import write_text
 
 
 @dataclass(frozen=True)
@@ -82,12 +83,12 @@ def _serve(described: str, report: str) -> None:
     try:
         score = run_here(Job(**fields | {"folder": Path(fields["folder"])}))
     except (DqgError, OSError) as error:
-        Path(report).write_text(json.dumps({"error": str(error)}))
+        write_text(Path(report), json.dumps({"error": str(error)}))
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     if score is not None:
-        Path(report).write_text(json.dumps({"score": score}))
+        write_text(Path(report), json.dumps({"score": score}))
 
 
 if __name__ == "__main__":

@@ -3,33 +3,45 @@
 import json
 import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
 from dqg.cli.jobs import Ending, Job
+from dqg.errors import DqgError
 from dqg.files import write_text
 from dqg.training.record import MAY_CHANGE
 
 REPORTS = ".jobs"
 
 
-def report(sweep: Path, number: int, job: Job, ending: Ending) -> None:
-    stopped = f"ended with status {ending.status}" if ending.status else None
+def report(sweep: Path, number: int, job: Job, ending: Ending | None) -> None:
+    """A job reports as it starts too, with no ending, so that it has a row even if it is lost."""
+    error: str | None
+    if ending is None:
+        status, error = "unknown", "it reported no ending"
+    elif ending.status:
+        status, error = "failed", ending.error or f"ended with status {ending.status}"
+    else:
+        status, error = "finished", None
     row = {
         "job": number,
         "overrides": job.name,
-        "status": "failed" if ending.status else "finished",
-        "valid_score": ending.score,
-        "error": ending.error or stopped,
+        "status": status,
+        "valid_score": ending.score if ending else None,
+        "error": error,
         "folder": str(job.folder),
     }
     write_text(sweep / REPORTS / f"{number}.json", json.dumps(row))
 
 
 class SweepSummary(Callback):
+    started: ClassVar[Path | None] = None  # the sweep's folder, which only callbacks are told
+
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         sweep = Path(config.hydra.sweep.dir)
         # Hydra makes a mere warning of any exception but SystemExit.
@@ -38,24 +50,46 @@ class SweepSummary(Callback):
         ):
             sys.exit(f"dqg: {sweep} already holds another sweep: choose another hydra.sweep.dir")
         shutil.rmtree(sweep / REPORTS, ignore_errors=True)
+        SweepSummary.started = sweep
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
-        import pandas as pd
+        statuses = _write_summary(Path(config.hydra.sweep.dir))
+        if failed := len(statuses) - statuses.count("finished"):
+            sys.exit(f"dqg: {failed} of {len(statuses)} jobs failed")
 
-        from dqg.report.tables import write_table
 
-        sweep = Path(config.hydra.sweep.dir)
-        rows = [json.loads(path.read_bytes()) for path in (sweep / REPORTS).glob("*.json")]
-        table = pd.DataFrame(sorted(rows, key=lambda row: row["job"]))
-        shown = table.drop(columns="folder").dropna(axis=1, how="all")
-        print("", shown.to_string(index=False, na_rep="", float_format="{:.2f}".format), sep="\n")
-        try:
-            write_table(sweep / "sweep.csv", table)
-        except OSError as error:
-            sys.exit(f"dqg: {error}")
-        print(f"\nThe sweep is in {sweep}", flush=True)
-        if failed := (table["status"] == "failed").sum():
-            sys.exit(f"dqg: {failed} of {len(table)} jobs failed")
+@contextmanager
+def table_despite_faults() -> Iterator[None]:
+    """Hydra skips `on_multirun_end` if its launcher loses a job, or a job cannot report."""
+    SweepSummary.started = None
+    try:
+        yield
+    except (OSError, RuntimeError) as error:  # submitit's and joblib's are RuntimeErrors
+        if SweepSummary.started is None:
+            raise
+        _write_summary(SweepSummary.started)
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise DqgError(f"the sweep broke off, and may lack jobs: {cause}") from error
+
+
+def _write_summary(sweep: Path) -> list[str]:
+    """Print and save the table of the jobs that have reported; return their statuses."""
+    import pandas as pd
+
+    from dqg.report.tables import write_table
+
+    rows = [json.loads(path.read_bytes()) for path in (sweep / REPORTS).glob("*.json")]
+    if not rows:
+        return []
+    table = pd.DataFrame(sorted(rows, key=lambda row: row["job"]))
+    shown = table.drop(columns="folder").dropna(axis=1, how="all")
+    print("", shown.to_string(index=False, na_rep="", float_format="{:.2f}".format), sep="\n")
+    try:
+        write_table(sweep / "sweep.csv", table)
+    except OSError as error:
+        sys.exit(f"dqg: {error}")
+    print(f"\nThe sweep is in {sweep}", flush=True)
+    return list(table["status"])
 
 
 def _grid(config: Any) -> list[str]:

@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 from hydra import compose, initialize_config_dir
 
+from dqg.cli import sweeps
 from dqg.cli.composing import CONF
+from dqg.cli.jobs import Ending
 
 QUICK = ["task=selection", "test=false"]
 
@@ -44,6 +46,48 @@ def test_a_failed_job_stops_no_other_and_fails_the_sweep(run_dqg, sweep, tmp_pat
     assert jobs["valid_score"][1] == pytest.approx(metrics["val/selection_ap"], rel=1e-5)
     assert "holds another sweep" in run_dqg(*sweep("optimizer.lr=0.1,0.01"))
     assert table(tmp_path).equals(jobs)
+
+
+@pytest.fixture
+def instant_jobs(monkeypatch):
+    monkeypatch.setattr("dqg.cli.composing.run_apart", lambda job: Ending(0, score=50.0))
+
+
+def test_a_config_that_does_not_resolve_fails_only_its_job(run_dqg, sweep, tmp_path, instant_jobs):
+    assert run_dqg(*sweep("seed=${absent},1")) == "dqg: 1 of 2 jobs failed"
+    jobs = table(tmp_path)
+    assert list(jobs["status"]) == ["failed", "finished"] and "'absent'" in jobs["error"][0]
+
+
+def test_a_job_that_cannot_report_costs_only_its_own_ending(
+    run_dqg, sweep, tmp_path, instant_jobs, monkeypatch
+):
+    write_text = sweeps.write_text
+
+    def full_for_one(path, text):
+        if path.name == "0.json" and path.exists():
+            raise OSError("No space left on device")
+        write_text(path, text)
+
+    monkeypatch.setattr(sweeps, "write_text", full_for_one)
+    assert run_dqg(*sweep("seed=0,1")).endswith("No space left on device")
+    assert list(table(tmp_path)["status"]) == ["unknown", "finished"]
+
+
+@pytest.mark.slow
+def test_a_job_that_submitit_loses_keeps_its_row(dqg_command, sweep, tmp_path):
+    import psutil
+
+    overrides = sweep("hydra/launcher=submitit_local", "trainer.max_epochs=99", "patience=99")
+    with subprocess.Popen([*dqg_command, *overrides], stderr=subprocess.PIPE, text=True) as process:
+        wait_for(tmp_path / "sweep" / "0" / "run.json", process)
+        family = psutil.Process(process.pid).children(recursive=True)
+        (job,) = (child for child in family if "dqg.cli.jobs" in child.cmdline())
+        for lost in (job.parent(), job):  # as when a node goes down
+            lost.kill()
+        _, errors = process.communicate()
+    assert process.returncode == 1 and "Traceback" not in errors and "broke off" in errors
+    assert list(table(tmp_path)["status"]) == ["unknown"]
 
 
 def test_the_slurm_launcher_requeues():
