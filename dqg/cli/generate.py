@@ -1,16 +1,19 @@
 """`dqg generate`."""
 
 import json
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from dqg.cli.options import Columns, Paragraphs, Parser
+from dqg.cli.options import Columns, Paragraphs, Parser, read_options
 from dqg.errors import DqgError
 
 if TYPE_CHECKING:
     from dqg.model.questions import Question
+
+log = logging.getLogger(__name__)
 
 
 def generate(
@@ -37,6 +40,7 @@ def generate(
     import dqg
     from dqg.cli.streaming import stream
 
+    options = read_options(paragraphs, columns)
     model = dqg.load(run, device=device, parser=parser, trust=trust or ())
 
     def line(questions: "list[Question]") -> dict[str, Any]:
@@ -44,9 +48,9 @@ def generate(
         return listed[0] | ({"n_best": listed} if n_best else {})
 
     if file:
-        stream(
-            file, paragraphs, columns or [], lambda chunk: map(line, model.ask(chunk, n_best or 1))
-        )
+        if model.settings.data.get("context") == "paragraphs" and not paragraphs:
+            log.warning("This model was trained on whole paragraphs, which --paragraphs reads.")
+        stream(file, options, lambda chunk: map(line, model.ask(chunk, n_best or 1)))
         return
     assert context and answer is not None
     questions = model.generate(context, answer, n_best or 1)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from dqg.cli.options import Columns, Paragraphs, Parser
+from dqg.cli.options import Columns, Paragraphs, Parser, read_options
 
 
 def graph(
@@ -24,7 +24,6 @@ def graph(
     builder = make_builder(kind, parser)
     stream(
         file,
-        paragraphs,
-        columns or [],
+        read_options(paragraphs, columns),
         lambda examples: (built.to_dict() for built in builder.build(examples)),
     )

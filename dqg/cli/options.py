@@ -1,8 +1,13 @@
 """The flags that several commands share."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
+
+from dqg.errors import DqgError
+
+if TYPE_CHECKING:
+    from dqg.data.readers import ReadOptions
 
 Paragraphs = Annotated[
     bool, Option("--paragraphs", help="Read whole paragraphs, not only the supporting sentences.")
@@ -12,3 +17,12 @@ Columns = Annotated[
     Option("--column", metavar="OURS=THEIRS", help="Rename a column, as in context=passage."),
 ]
 Parser = Annotated[str | None, Option(help="Another spaCy pipeline, by name or path.")]
+
+
+def read_options(paragraphs: bool, columns: list[str] | None) -> "ReadOptions":
+    from dqg.data.readers import ReadOptions  # `dqg --help` shouldn't wait for the readers.
+
+    if not all("=" in column for column in columns or []):
+        raise DqgError("--column takes OURS=THEIRS, such as --column context=passage")
+    renamed = dict(column.split("=", 1) for column in columns or [])
+    return ReadOptions("paragraphs" if paragraphs else "supporting", renamed)

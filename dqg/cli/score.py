@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from dqg.cli.options import Columns, Paragraphs, read_options
 from dqg.errors import DqgError
 
 QA_MODEL = "distilbert/distilbert-base-cased-distilled-squad"
@@ -38,16 +39,21 @@ def score(
     ] = None,
     resamples: Annotated[int, Option(min=100, help="Bootstrap resamples.")] = 1000,
     seed: Annotated[int, Option(min=0, help="The bootstrap's seed.")] = 0,
+    paragraphs: Paragraphs = False,
+    columns: Columns = None,
 ) -> None:
     """Score generated questions against gold ones, as JSON on standard output."""
     # Imported here, so that `dqg --help` doesn't wait for them.
     from dqg.data.predictions import read_predictions
     from dqg.metrics.scorecard import Scorer
 
-    system, notes = read_predictions(predictions, references)
+    if not references and (paragraphs or columns):
+        raise DqgError("--paragraphs and --column are for REFERENCES")
+    options = read_options(paragraphs, columns)
+    system, notes = read_predictions(predictions, references, options)
     other = None
     if against:
-        other, other_notes = read_predictions(against, references)
+        other, other_notes = read_predictions(against, references, options)
         notes += [note for note in other_notes if note not in notes]
 
     answerer = None

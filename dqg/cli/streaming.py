@@ -3,7 +3,7 @@
 import json
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,16 +23,9 @@ Line = dict[str, Any]
 
 
 def stream(
-    file: Path,
-    paragraphs: bool,
-    columns: Sequence[str],
-    answer: Callable[[list[Example]], Iterable[Line]],
+    file: Path, options: ReadOptions, answer: Callable[[list[Example]], Iterable[Line]]
 ) -> None:
     """Print a line for each record. Exit with status 1 if any had to be an `error` line."""
-    if not all("=" in column for column in columns):
-        raise DqgError("--column takes OURS=THEIRS, such as --column context=passage")
-    renamed = dict(column.split("=", 1) for column in columns)
-    options = ReadOptions(context="paragraphs" if paragraphs else "supporting", columns=renamed)
     records = failed = incomplete = 0
     for chunk in track(_chunks(read_examples(file, options)), file.name, size=len):
         lines = iter(answer([item for item in chunk if isinstance(item, Example)]))

@@ -1,13 +1,14 @@
 """Generated questions from a file, each joined to its gold question. Nothing is dropped unsaid."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 
-from dqg.data.readers import BadRecord, Notice, read_examples
+from dqg.data.readers import BadRecord, Notice, ReadOptions, files_read, read_examples
 from dqg.data.readers.json_files import json_records
 from dqg.data.readers.layout import Label, Schema, Text, check_unicode
 from dqg.data.readers.limits import check_length
@@ -19,6 +20,7 @@ from dqg.graphs.example import Example
 from dqg.metrics.prediction import Prediction
 
 JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+RUN_FILE = "predictions.jsonl"
 TABLE_SUFFIXES = {".csv", ".tsv", ".parquet"}
 SGDQG_BLOCK = ("<para>", "<gold>", "<pred>", "=====")
 
@@ -42,11 +44,14 @@ class Entry:
 
 
 def read_predictions(
-    path: Path, references: Path | None = None
+    path: Path, references: Path | None = None, options: ReadOptions | None = None
 ) -> tuple[list[Prediction], list[str]]:
-    """The predictions in a file or run folder, and notes on whatever was irregular in them."""
-    path = path / "predictions.jsonl" if path.is_dir() else path
-    notes = []
+    """The predictions in a file or run folder, and notes on whatever was irregular in them.
+
+    `options` say how to read `references`, if that is a dataset.
+    """
+    path = path / RUN_FILE if path.is_dir() else path
+    notes = list(_other_split(path))
     if _suffix(path) in TABLE_SUFFIXES:
         raise DqgError(f"{path}: predictions must be JSON Lines, or text with one on each line")
     if _is_json(path):
@@ -58,11 +63,13 @@ def read_predictions(
             references = None
     else:
         entries = [Entry(at, Prediction(_checked(at, line), "")) for at, line in _lines(path)]
-    _check_ids(entries)
 
     if references:
-        entries, unusable = _join(entries, _reference_entries(references), path, references)
+        golds = _reference_entries(references, options or ReadOptions())
+        entries, unusable = _join(entries, golds, path, references)
         notes += _listing("Left out, as they have neither a prediction nor a reference", unusable)
+    else:
+        _check_ids(entries)
     if not entries:
         raise DqgError(f"{path}: there are no predictions to score")
     for entry in entries:
@@ -71,6 +78,16 @@ def read_predictions(
     failed = [entry for entry in entries if entry.fault]
     notes += _listing("Scored as empty, as generation failed", failed)
     return [entry.prediction for entry in entries], notes
+
+
+def _other_split(path: Path) -> Iterator[str]:
+    """A run without a test split leaves valid's questions under the same name."""
+    with suppress(OSError, ValueError, TypeError):
+        metrics = json.loads(path.with_name("metrics.json").read_bytes())
+        splits = [split for split in ("test", "val", "train") if f"{split}/bleu4" in metrics]
+        if path.name == RUN_FILE and splits and splits[0] != "test":
+            split = "valid" if splits[0] == "val" else "train"
+            yield f"{path} holds the {split} split, not the test split"
 
 
 def _json_entry(path: Path, record: Record) -> Entry:
@@ -101,14 +118,17 @@ def _sgdqg_entries(path: Path) -> Iterator[Entry]:
         yield Entry(gold_at, Prediction(_checked(text_at, text.removeprefix("<pred>")), gold))
 
 
-def _reference_entries(path: Path) -> list[Entry]:
-    if not _is_json(path) and _suffix(path) not in TABLE_SUFFIXES:
+def _reference_entries(path: Path, options: ReadOptions) -> list[Entry]:
+    # SG-DQG's source file names its dataset. Its lines are passages, not questions.
+    if not (_is_json(path) or _suffix(path) in TABLE_SUFFIXES or len(files_read(path)) > 1):
+        if options != ReadOptions():
+            raise DqgError(f"{path}: it is read as one question per line, with no other columns")
         return [
             Entry(at, Prediction("", _checked(at, line)), None if line else f"{at}: no reference")
             for at, line in _lines(path)
         ]
     entries: list[Entry] = []
-    for item in read_examples(path, need_question=True):
+    for item in read_examples(path, options, need_question=True):
         where = f"{path}, record {len(entries) + 1}"
         if isinstance(item, BadRecord):
             entries.append(Entry(where, Prediction("", "", item.id), item.message))
@@ -122,20 +142,27 @@ def _join(
     entries: Sequence[Entry], golds: Sequence[Entry], path: Path, references: Path
 ) -> tuple[list[Entry], list[Entry]]:
     """The entries with their references, and those that neither file has anything usable for."""
-    if all(entry.prediction.id for entry in (*entries, *golds)):
-        golds = _in_order_of(entries, golds, references)
-    elif len(entries) != len(golds):
+    ids, gold_ids = ([entry.prediction.id for entry in side] for side in (entries, golds))
+    unusable: list[Entry] = []
+    if ids != gold_ids:  # `dqg generate` keeps its input's order, and any id that it repeats.
+        _check_ids(entries)
+        if all(ids) and all(gold_ids):
+            golds, unusable = _in_order_of(entries, golds, references)
+    if len(entries) != len(golds):
         raise DqgError(
             f"{path} has {len(entries):,} predictions but {references} has {len(golds):,} "
             "references; an empty line counts as one"
         )
-    joined, unusable = [], []
+    joined = []
     for entry, gold in zip(entries, golds, strict=True):
         if not gold.fault:
             # Files with no ids of their own are numbered alike, so a wrong split would join.
             if entry.prediction.bare_reference not in ("", gold.prediction.bare_reference):
                 raise DqgError(f"{entry.where}: its gold question is not that of {gold.where}")
-            prediction = replace(gold.prediction, text=entry.prediction.text)
+            # A run's own passages are those that its model read.
+            known = entry if entry.prediction.passages else gold
+            text, reference = entry.prediction.text, gold.prediction.reference
+            prediction = replace(known.prediction, text=text, reference=reference)
             joined.append(replace(entry, prediction=prediction))
         elif entry.prediction.text:
             raise DqgError(gold.fault)
@@ -144,7 +171,10 @@ def _join(
     return joined, unusable
 
 
-def _in_order_of(entries: Sequence[Entry], golds: Sequence[Entry], references: Path) -> list[Entry]:
+def _in_order_of(
+    entries: Sequence[Entry], golds: Sequence[Entry], references: Path
+) -> tuple[list[Entry], list[Entry]]:
+    """Each entry's reference, and the unusable references that have no entry."""
     _check_ids(golds)
     unclaimed = {gold.prediction.id: gold for gold in golds}
     ordered = []
@@ -152,11 +182,10 @@ def _in_order_of(entries: Sequence[Entry], golds: Sequence[Entry], references: P
         if entry.prediction.id not in unclaimed:
             raise DqgError(f"{entry.where}: the id {entry.prediction.id!r} is not in {references}")
         ordered.append(unclaimed.pop(entry.prediction.id))
-    for id, gold in unclaimed.items():
-        raise DqgError(
-            f"{gold.where}: no prediction has the id {id!r} ({len(unclaimed):,} lack one)"
-        )
-    return ordered
+    if lacking := [gold for gold in unclaimed.values() if not gold.fault]:
+        where, id = lacking[0].where, lacking[0].prediction.id
+        raise DqgError(f"{where}: no prediction has the id {id!r} ({len(lacking):,} lack one)")
+    return ordered, list(unclaimed.values())
 
 
 def _check_ids(entries: Sequence[Entry]) -> None:

@@ -79,6 +79,16 @@ def test_records_before_a_fault_of_the_file_keep_their_lines(run_dqg, save, caps
     assert json.loads(capsys.readouterr().out.splitlines()[0])["tokens"][0] == "Ada"
 
 
+@pytest.mark.parametrize("flags", [[], ["--paragraphs"]])
+def test_a_model_of_whole_paragraphs_asks_for_them(
+    output, trained, save, flags, monkeypatch, caplog
+):
+    model = dqg.load(trained, data={"context": "paragraphs"})
+    monkeypatch.setattr(dqg, "load", lambda *_, **__: model)
+    output("generate", trained, save({"context": TEXT, "answer": "1990"}), *flags)
+    assert ("trained on whole paragraphs" in caplog.text) == (not flags)
+
+
 def test_flags_give_one_example(output, run_dqg, trained, capsys):
     expected = dqg.load(trained).generate([TEXT, "It is in Oslo."], "Oslo", n_best=2)
     flags = ["--context", TEXT, "--context", "It is in Oslo.", "--answer", "Oslo"]

@@ -61,6 +61,17 @@ def test_text_files_get_no_scores_that_need_passages(save):
     assert card["notes"] == ["Empty predictions, which are scored like any other: 1"]
 
 
+def test_references_are_read_with_the_flags_that_generate_was_given(save):
+    paragraphs = [["Al", ["Al sings."]], ["Bo", ["Bo dances."]]]
+    record = {"text": paragraphs, "supporting_facts": [["Al", 0]], "answer": "Al", "question": "?"}
+    paths = save("predicted", ["Who sings and dances?"]), save("gold", [json.dumps(record)])
+    assert "multi_passage" not in run(*paths, "--column=context=text")
+    assert run(*paths, "--column=context=text", "--paragraphs")["multi_passage"] == 100
+    for files_given, message in ((paths[:1], "for REFERENCES"), (paths[:1] * 2, "per line")):
+        with pytest.raises(DqgError, match=message):
+            run(*files_given, "--paragraphs")
+
+
 def test_a_better_system_wins_the_paired_test(save):
     card = run(save("good", GOLD), DATASET, "--against", save("copied", COPIED))
     assert card["bleu1"] == 100

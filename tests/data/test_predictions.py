@@ -1,5 +1,6 @@
 import gzip
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -103,6 +104,43 @@ def test_a_record_that_neither_file_could_use_is_left_out_and_noted(read):
     predictions, [note] = read([*GENERATED, {"id": "x", "error": "bad"}], [{"id": "x"}, *DATASET])
     assert predictions == EXPECTED
     assert note.startswith("Left out") and note.endswith("line 3")
+
+
+def test_an_unusable_reference_that_a_run_skipped_is_left_out_and_noted(read):
+    predictions, [note] = read(RUN, [*DATASET, {"id": "x"}])
+    assert predictions == EXPECTED
+    assert note.startswith("Left out") and note.endswith("gold, record 3")
+
+
+def test_a_repeated_id_is_joined_if_both_files_keep_one_order(read):
+    predictions, _ = read(*([row | {"id": "a"} for row in rows] for rows in (GENERATED, DATASET)))
+    assert predictions == [replace(expected, id="a") for expected in EXPECTED]
+
+
+@pytest.mark.parametrize(
+    "references", ["Who sings?\nHow old is she?", [row | {"context": "Less."} for row in DATASET]]
+)
+def test_a_run_keeps_the_passages_that_its_model_read(read, references):
+    assert read(RUN, references) == (EXPECTED, [])
+
+
+def test_sg_dqgs_source_file_stands_for_its_dataset(tmp_path):
+    node = {"type": "A", "pos": "NNP", "index": [0], "tag": 1, "ans": 1}
+    graphs = json.dumps([{"text": "al sings .", "nodes": [node], "edges": [[""]]}])
+    parts = {"tag.json": graphs, "src.txt": "al sings .", "ans.txt": "al", "tgt.txt": "who sings ?"}
+    for name, text in (parts | {"out": "who ?"}).items():
+        (tmp_path / f"valid.{name}").write_text(text)
+    for references in ("valid.src.txt", "valid.tag.json", "valid.tgt.txt"):
+        [prediction], _ = read_predictions(tmp_path / "valid.out", tmp_path / references)
+        assert prediction.reference == "who sings ?"
+
+
+@pytest.mark.parametrize(("scored", "noted"), [(["val"], 1), (["val", "test"], 0)])
+def test_a_run_that_left_the_test_split_unread_says_so(tmp_path, scored, noted):
+    (tmp_path / "predictions.jsonl").write_text(as_text(RUN), encoding="utf-8")
+    (tmp_path / "metrics.json").write_text(json.dumps({f"{split}/bleu4": 1 for split in scored}))
+    _, notes = read_predictions(tmp_path)
+    assert ["holds the valid split" in note for note in notes] == [True] * noted
 
 
 def test_sg_dqgs_file_keeps_its_own_gold_questions_and_says_so(read):
