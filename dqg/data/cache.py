@@ -34,7 +34,7 @@ NOTICES_SHOWN = 5
 
 class GraphCache:
     def __init__(self, folder: str | Path | None, source: Source, builder: GraphBuilder) -> None:
-        self.folder = Path(folder or os.environ.get("DQG_CACHE", "~/.cache/dqg")).expanduser()
+        self.folder = Path(folder or os.environ.get("DQG_CACHE") or "~/.cache/dqg").expanduser()
         self.source, self.builder = source, builder
 
     def prepare(self, splits: Iterable[Split]) -> dict[Split, GraphStore]:
@@ -48,16 +48,19 @@ class GraphCache:
                 if not _intact(paths[split]):  # Another job may have built it while we waited.
                     examples = (item for item in self._items(split) if isinstance(item, Example))
                     chunks = _build(self.builder, examples, count)
-                    self._keep(
-                        paths[split],
-                        track(chunks, f"Building {split} graphs", count, size=len),
-                        notices,
-                    )
+                    chunks = track(chunks, f"Building {split} graphs", count, size=len)
+                    self._keep(split, paths[split], chunks, notices)
         return {split: GraphStore(path) for split, path in paths.items()}
 
-    def _keep(self, path: Path, chunks: Iterable[pa.RecordBatch], notices: list[str]) -> None:
+    def _keep(
+        self, split: Split, path: Path, chunks: Iterable[pa.RecordBatch], notices: list[str]
+    ) -> None:
         remove_scraps(self.folder, path.name)
         GraphStore.write(path, chunks, notices)
+        # Otherwise the new content would stand under the old content's name for ever.
+        if self._path(split) != path:
+            path.unlink()
+            raise DqgError(f"the {split} data or its code changed while it was read; run again")
         write_text(path.with_suffix(".crc"), _checksum(path))
 
     def _path(self, split: Split) -> Path:

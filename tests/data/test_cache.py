@@ -66,6 +66,22 @@ def test_graphs_are_built_once_whatever_the_files_name_or_age(save, prepare, bui
     assert built == ["1", "2"]
 
 
+def test_a_file_that_changes_during_the_build_is_not_kept_as_its_old_self(
+    save, prepare, monkeypatch
+):
+    path, survey = save("a.jsonl", record("Ann")), GraphCache._survey
+
+    def edit_first(*arguments):
+        save("a.jsonl", record("Eva"))
+        return survey(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(DqgError, match="changed while"):
+        patch.setattr(GraphCache, "_survey", edit_first)
+        prepare(test=path)
+    save("a.jsonl", record("Ann"))
+    assert prepare(test=path)["test"].table["tokens"][0][0].as_py() == "Ann"
+
+
 def test_an_edit_that_keeps_size_and_time_is_noticed(save, prepare):
     path = save("a.jsonl", record("Ann"))
     before = path.stat()
