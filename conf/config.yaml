@@ -3,12 +3,12 @@ defaults:
   - folders
   - _self_
   - model: original
-  - backbone: gru
   - graph: dp
   - data: sample
   - analysis: full
   - logger: csv
   - trainer: default
+  - backbone: gru  # after the trainer, as T5 and BART change its defaults
   - experiment: null
   - launcher: null
   - override hydra/job_logging: none
@@ -43,6 +43,9 @@ loss:
 
 optimizer:
   lr: 1.0e-3
+  pretrained_lr: null  # for the weights of T5 or BART; null for lr
+  warmup_steps: 0
+  linear_decay: false  # true lets the rates fall to zero by the last step
   plateau_decay: 0.75  # the factor on lr after each epoch without a better valid score
   average_decay: 0.998  # of the moving average of the weights that is scored and kept; 0 for none
 
@@ -51,3 +54,5 @@ search:
   max_length: 50
   length_penalty: 1.0
   block_ngrams: 3
+  answer_penalty: 0.0  # reranks the beams: taken from the score of one that gives away the answer
+  passages_bonus: 0.0  # added to that of one that draws on two passages

@@ -39,7 +39,10 @@ torch.set_num_threads(1)  # At these sizes, threads only wait for each other.
 
 
 def tiny(overrides):
-    return [*TINY, *([] if "task=selection" in overrides else TINY_DECODER), *overrides]
+    sizes = [*TINY, *([] if "task=selection" in overrides else TINY_DECODER)]
+    if {"backbone=t5", "backbone=bart"} & set(overrides):
+        sizes = [size for size in sizes if not size.startswith("backbone.")]
+    return [*sizes, *overrides]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -70,6 +73,18 @@ def files(tmp_path_factory):
 @pytest.fixture(scope="session")
 def stores(files, cache_folder):
     return GraphCache(cache_folder, Files(**files), DependencyGraphBuilder()).prepare(SIZES)
+
+
+@pytest.fixture(scope="session")
+def pretrained(tmp_path_factory):
+    """By family, the overrides that choose a tiny model with random weights."""
+    from tests.tiny_transformers import save_tiny
+
+    folder = tmp_path_factory.mktemp("pretrained")
+    return {
+        family: [f"backbone={family}", f"backbone.name={save_tiny(family, folder / family)}"]
+        for family in ("t5", "bart")
+    }
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,6 @@ from torch_geometric.utils import cumsum
 
 from dqg.data.batch import Batch
 from dqg.data.graph_batch import Graphs
-from dqg.data.text_batch import Source
 from dqg.data.vocabulary import PAD
 from dqg.model.backbone import Document
 from dqg.model.network import Reading
@@ -46,7 +45,7 @@ def copy_examples(batch: Batch, reading: Reading, examples: Tensor) -> Copies:
         member_word=graphs.member_word[members.origin],
         num_nodes=len(nodes.copy),
     )
-    source = Source(**{name: ids[examples] for name, ids in vars(batch.source).items()})
+    source = batch.source.changed(lambda ids: ids[examples])
     question, chosen = batch.question[examples], examples.cpu().numpy()
     question = question[:, : int((question != PAD).sum(1).max())]
     document = Document(*(part[examples] for part in reading.document))

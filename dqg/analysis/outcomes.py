@@ -54,7 +54,7 @@ def observe(
         outcome.log_likelihood = output.likelihood.log_probability.sum(1).cpu().numpy()
         if generate:
             found = subject.network.backbone.generate(output.memory, subject.search)
-            questions = as_questions(found, batch, subject.collate.vocabulary)
+            questions = as_questions(found, batch, subject.collate.vocabulary, subject.search)
             outcome.questions = np.array([best.text for (best,) in questions], dtype=object)
     return outcome
 

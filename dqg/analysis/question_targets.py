@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 from torch_geometric.utils import scatter
 
 from dqg.analysis.links import Links
 from dqg.analysis.subject import Subject
 from dqg.analysis.targets import QUESTION, Targets, roll_out
 from dqg.data.batch import Batch
-from dqg.data.vocabulary import PAD
+from dqg.data.vocabulary import END, PAD
 from dqg.model.intervention import Intervention
 from dqg.model.network import Reading
 from dqg.model.questions import as_questions
@@ -24,11 +25,11 @@ class QuestionTargets(Targets):
         _, memory = self.network.reason(batch, reading)
         assert memory
         found = self.network.backbone.generate(memory, subject.search)
-        self.questions = [
-            best for (best,) in as_questions(found, batch, subject.collate.vocabulary)
-        ]
-        tokens = found.tokens[:, 0]
-        self.batch = replace(batch, question=tokens[:, : int(tokens.count_nonzero(dim=1).max())])
+        offered = as_questions(found, batch, subject.collate.vocabulary, subject.search)
+        self.questions = [best for (best,) in offered]
+        closed = [found.tokens.new_tensor([*best.ids, END]) for best in self.questions]
+        tokens = pad_sequence(closed, batch_first=True, padding_value=PAD)
+        self.batch = replace(batch, question=tokens)
         self.span = self.batch.question != PAD  # [T, words] which words count
 
         self.graphs, self.links, self.seeds = batch.graphs, Links.of(batch.graphs), batch.seeds

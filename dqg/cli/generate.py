@@ -11,6 +11,7 @@ from dqg.cli.options import Columns, Paragraphs, Parser, read_options
 from dqg.errors import DqgError
 
 if TYPE_CHECKING:
+    from dqg.graphs.example import Example
     from dqg.model.questions import Question
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ def generate(
 
     import dqg
     from dqg.cli.streaming import stream
+    from dqg.data.spelling import TooLong
 
     options = read_options(paragraphs, columns)
     model = dqg.load(run, device=device, parser=parser, trust=trust or ())
@@ -47,10 +49,18 @@ def generate(
         listed = [{"prediction": question.text, "score": question.score} for question in questions]
         return listed[0] | ({"n_best": listed} if n_best else {})
 
+    def lines(chunk: "list[Example]") -> list[dict[str, Any]]:
+        try:
+            return [line(questions) for questions in model.ask(chunk, n_best or 1)]
+        except TooLong as error:
+            refused = {at: {"error": f"{file}: {why}"} for at, why in error.reasons.items()}
+        rest = iter(lines([example for at, example in enumerate(chunk) if at not in refused]))
+        return [refused.get(at) or next(rest) for at in range(len(chunk))]
+
     if file:
         if model.settings.data.get("context") == "paragraphs" and not paragraphs:
             log.warning("This model was trained on whole paragraphs, which --paragraphs reads.")
-        stream(file, options, lambda chunk: map(line, model.ask(chunk, n_best or 1)))
+        stream(file, options, lines)
         return
     assert context and answer is not None
     questions = model.generate(context, answer, n_best or 1)

@@ -35,8 +35,8 @@ def stream(
                 log.warning(item.message)
                 continue
             records += 1
-            failed += isinstance(item, BadRecord)
             line = {"error": item.message} if isinstance(item, BadRecord) else next(lines)
+            failed += "error" in line
             print(json.dumps({"id": item.id, **line}, ensure_ascii=False))
         sys.stdout.flush()
     log.info(f"{records:,} records: {failed:,} could not be used, {incomplete:,} are incomplete")

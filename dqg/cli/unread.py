@@ -5,13 +5,24 @@ from fnmatch import fnmatch
 from dqg.errors import DqgError
 from dqg.inference.settings import Settings
 
-DECODER = ("decoder_size", "attention_size", "tie_embeddings", "copy_cues", "readout_dropout")
+DECODER = (
+    "decoder_size",
+    "attention_size",
+    "tie_embeddings",
+    "copy_cues",
+    "readout_dropout",
+    "selector_bias",
+)
 
 
 def refuse_unread(settings: Settings, overrides: list[str]) -> None:
     """Only typed settings are refused: an experiment's file may serve many models."""
     attention = (settings.model.attention or {}).get("_target_", "")
+    backbone = settings.backbone.get("_target_", "")
     unread = {
+        "backbone=gru": (backbone.endswith(".GRUBackbone"), ["optimizer.pretrained_lr"]),
+        "T5 or BART": (backbone.endswith(".PretrainedBackbone"), ["vocabulary.*", "loss.coverage"]),
+        "backbone.frozen": (settings.backbone.get("frozen"), ["optimizer.pretrained_lr"]),
         "task=selection": (
             not settings.generates,
             ["search.*", "loss.coverage", *(f"backbone.{key}" for key in DECODER)],

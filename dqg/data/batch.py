@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from dqg.data.graph_batch import EdgeSetting, Graphs, LabelSetting, collate_graphs
+from dqg.data.subwords import subwords_of
 from dqg.data.text_batch import Source, collate_text
 from dqg.data.vocabulary import Vocabulary
 
@@ -18,7 +19,7 @@ from dqg.data.vocabulary import Vocabulary
 class Batch:
     source: Source
     graphs: Graphs
-    question: Tensor  # [B, T] extended ids; END alone without a gold question
+    question: Tensor  # [B, T] ids of words or subwords; END alone without a gold question
     rows: pa.RecordBatch  # the text behind the tensors
     positions: np.ndarray  # where the examples stand in their split
 
@@ -38,8 +39,7 @@ class Batch:
         return self._changed(Tensor.pin_memory)
 
     def _changed(self, change: Callable[[Tensor], Tensor]) -> "Batch":
-        source = Source(**{name: change(ids) for name, ids in vars(self.source).items()})
-        graphs = copy(self.graphs).apply(change)
+        source, graphs = self.source.changed(change), copy(self.graphs).apply(change)
         return replace(self, source=source, graphs=graphs, question=change(self.question))
 
 
@@ -51,6 +51,8 @@ class Collator:
 
     def __call__(self, rows: pa.RecordBatch, positions: np.ndarray | None = None) -> Batch:
         source, question = collate_text(rows, self.vocabulary)
+        if self.vocabulary.pretrained:
+            source, question = subwords_of(self.vocabulary.pretrained).collate(rows, source)
         graphs = collate_graphs(rows, self.vocabulary, self.edges, self.labels)
         positions = np.arange(len(rows)) if positions is None else positions
         return Batch(source, graphs, question, rows, positions)

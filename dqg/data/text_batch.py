@@ -4,8 +4,9 @@ The decoder writes *extended* ids. Below `target_size` they are the vocabulary's
 that cannot be generated is `target_size` plus the position where it first occurs in its example.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ from torch import Tensor
 from dqg.data.rows import flat, lengths
 from dqg.data.vocabulary import END, PAD, UNKNOWN, Vocabulary, lowered
 
-WordFeature = Literal["answer", "answer_sentence", "repeated", "shape", "tag", "entity"]
+WordFeature = Literal["answer", "answer_sentence", "repeated", "shape", "tag", "entity", "bridge"]
 WORD_FEATURES: tuple[WordFeature, ...] = get_args(WordFeature)
 
 _SHAPES = (pc.utf8_is_lower, pc.utf8_is_title, pc.utf8_is_upper, pc.utf8_is_digit)
@@ -27,7 +28,7 @@ class Source:
     """What the model reads, for B examples of up to S words."""
 
     words: Tensor  # [B, S] vocabulary ids
-    features: Tensor  # [B, S, 6] ids, in the order of WORD_FEATURES
+    features: Tensor  # [B, S, 7] ids, in the order of WORD_FEATURES
     extended: Tensor  # [B, S] the id that copying each word writes
     answer: Tensor  # [B, A] vocabulary ids
 
@@ -35,9 +36,12 @@ class Source:
     def mask(self) -> Tensor:
         return self.words != PAD
 
+    def changed(self, change: Callable[[Tensor], Tensor]) -> Self:
+        return type(self)(**{name: change(ids) for name, ids in vars(self).items()})
+
 
 def feature_sizes(vocabulary: Vocabulary) -> dict[WordFeature, int]:
-    sizes = (2, 2, 2, len(_SHAPES) + 1, len(vocabulary.tags), len(vocabulary.entities))
+    sizes = (2, 2, 2, len(_SHAPES) + 1, len(vocabulary.tags), len(vocabulary.entities), 2)
     return dict(zip(WORD_FEATURES, sizes, strict=True))
 
 
@@ -61,13 +65,13 @@ def collate_text(rows: pa.RecordBatch, vocabulary: Vocabulary) -> tuple[Source, 
     features = _features(rows, vocabulary, example[:split], first[:split])
     answer = vocabulary.words.ids(lowered(rows["answer_tokens"]))
     source = Source(
-        words=_pad(ids[:split], source_lengths),
-        features=_pad(features, source_lengths),
-        extended=_pad(extended[:split], source_lengths),
-        answer=_pad(answer, lengths(rows["answer_tokens"])),
+        words=padded(ids[:split], source_lengths),
+        features=padded(features, source_lengths),
+        extended=padded(extended[:split], source_lengths),
+        answer=padded(answer, lengths(rows["answer_tokens"])),
     )
     closed = np.insert(extended[split:], question_lengths.cumsum(), END)
-    return source, _pad(closed, question_lengths + 1)
+    return source, padded(closed, question_lengths + 1)
 
 
 def _features(
@@ -75,19 +79,22 @@ def _features(
 ) -> np.ndarray:
     tokens, answer = rows["tokens"].flatten(), flat(rows["answer_mask"])
     sentence = flat(rows["sentences"]).astype(np.int64) * len(rows) + example
+    passage, tags = flat(rows["passages"]), rows["tags"].flatten()
+    shared = np.isin(first, first[passage != passage[first]])
     shapes = [np.asarray(has_shape(tokens)) for has_shape in _SHAPES]
     columns: dict[WordFeature, np.ndarray] = {
         "answer": answer,
         "answer_sentence": np.isin(sentence, sentence[answer]),
         "repeated": np.isin(first, first[sentence != sentence[first]]),  # in another sentence
         "shape": np.select(shapes, list(range(len(shapes))), default=len(shapes)),
-        "tag": vocabulary.tags.ids(rows["tags"].flatten()),
+        "tag": vocabulary.tags.ids(tags),
         "entity": vocabulary.entities.ids(rows["entities"].flatten()),
+        "bridge": shared & np.asarray(pc.starts_with(tags, "NNP")),  # a name in two passages
     }
     return np.stack([columns[name] for name in WORD_FEATURES], axis=1)
 
 
-def _pad(values: np.ndarray, sizes: np.ndarray) -> Tensor:
+def padded(values: np.ndarray, sizes: np.ndarray) -> Tensor:
     present = np.arange(sizes.max()) < sizes[:, None]
     padded = np.full((*present.shape, *values.shape[1:]), PAD, dtype=np.int64)
     padded[present] = values

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -33,6 +34,16 @@ class Names(list[str]):
 
 
 @dataclass(frozen=True)
+class Pretrained:
+    """All of a pretrained model but its weights, so that a run opens without the Hub."""
+
+    architecture: str  # transformers' config, as JSON
+    tied: bool  # its output layer is its embedding table
+    tokenizer: str  # as JSON
+    limit: int  # of subwords in an input
+
+
+@dataclass(frozen=True)
 class Vocabulary:
     words: Names  # The first `target_size` can be generated; the rest only read and copied.
     spellings: Names  # how questions usually write each word that can be generated
@@ -40,6 +51,7 @@ class Vocabulary:
     entities: Names
     edge_labels: Names
     name_pairs: Names = field(default_factory=Names)  # usually capitalised, as "united states" is
+    pretrained: Pretrained | None = None  # Its subwords are then read and written, not `words`.
 
     @property
     def target_size(self) -> int:
@@ -71,12 +83,15 @@ class Vocabulary:
             name_pairs=Names(name_pairs),
         )
 
-    def to_dict(self) -> dict[str, list[str]]:
-        return {key: list(names) for key, names in vars(self).items()}
+    def to_dict(self) -> dict[str, Any]:
+        lists = {key: list(names) for key, names in vars(self).items() if key != "pretrained"}
+        return lists | ({"pretrained": asdict(self.pretrained)} if self.pretrained else {})
 
     @classmethod
-    def from_dict(cls, stored: dict[str, list[str]]) -> "Vocabulary":
-        return cls(**{key: Names(names) for key, names in stored.items()})
+    def from_dict(cls, stored: dict[str, Any]) -> "Vocabulary":
+        lists = {key: Names(names) for key, names in stored.items() if key != "pretrained"}
+        record = stored.get("pretrained")
+        return cls(**lists, pretrained=record and Pretrained(**record))
 
 
 def lowered(word_lists: pa.Array) -> pa.Array:

@@ -18,6 +18,7 @@ from dqg.data.readers import parse_example
 from dqg.data.rows import lengths, to_rows
 from dqg.data.sampling import scoring_batches
 from dqg.data.sources import Files
+from dqg.data.spelling import check_spelling
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
 from dqg.graphs.builder import GraphBuilder
@@ -91,7 +92,10 @@ class Model:
     def batches(self, examples: Sequence[Example]) -> Iterator[Batch]:
         """Parse and batch examples by length; `positions` says where each one stood."""
         rows = to_rows(examples, self.builder.build(examples))
-        for positions in scoring_batches(lengths(rows["tokens"]), self.settings.batch_size):
+        sizes = lengths(rows["tokens"])
+        if pretrained := self.vocabulary.pretrained:
+            sizes = check_spelling("input", [rows], pretrained).source
+        for positions in scoring_batches(sizes, self.settings.batch_size):
             yield self.collate(rows.take(positions), positions).to(self.device)
 
     def generate(
@@ -127,7 +131,8 @@ class Model:
         """Always in fp32, so that the batch and the machine's kind don't change a question."""
         search = self.settings.search
         search = search.model_copy(update={"beams": max(search.beams, n_best)})
-        return as_questions(self.network.generate(batch, search), batch, self.vocabulary, n_best)
+        found = self.network.generate(batch, search)
+        return as_questions(found, batch, self.vocabulary, search, n_best)
 
     def explain(
         self,

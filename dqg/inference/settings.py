@@ -53,7 +53,7 @@ class NodeSettings(Section):
 
 
 class LossSettings(Section):
-    coverage: NonNegativeFloat
+    coverage: NonNegativeFloat | None  # None for a decoder that has no coverage
     selection: PositiveFloat
 
 
@@ -61,6 +61,9 @@ class OptimizerSettings(Section):
     lr: PositiveFloat
     plateau_decay: float = Field(gt=0, le=1)
     average_decay: Probability
+    pretrained_lr: PositiveFloat | None = None  # None for `lr`
+    warmup_steps: NonNegativeInt = 0
+    linear_decay: bool = False
 
 
 class Settings(Section):

@@ -1,12 +1,13 @@
 """A backbone is an encoder and a decoder. Everything between the two is written once."""
 
-from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 from torch import Tensor, nn
 
 from dqg.data.text_batch import Source
+from dqg.data.vocabulary import Vocabulary
 from dqg.model.search import Hypotheses, SearchSettings
 
 Probability = Annotated[float, Field(ge=0, lt=1)]
@@ -24,6 +25,7 @@ class Memory(NamedTuple):
     source: Source
     document: Document
     nodes: Tensor | None  # [B, S, node_size] graph states by word; None for `model=no_graph`
+    selection: Tensor | None = None  # [B, S, 1] probabilities, if the backbone `reads_selection`
 
 
 class Likelihood(NamedTuple):
@@ -39,6 +41,18 @@ class Backbone(nn.Module):
 
     word_size: int
     word_features: Sequence[str] = ()  # what the encoder is told of each word besides the word
+    reads_selection = False
+
+    @classmethod
+    def download(
+        cls, vocabulary: Vocabulary, settings: dict[str, Any]
+    ) -> tuple[Vocabulary, dict[str, Tensor]]:
+        """The vocabulary to be built from, and the weights that training starts from."""
+        return vocabulary, {}
+
+    def pretrained_parameters(self) -> Iterator[nn.Parameter]:
+        """Those that `optimizer.pretrained_lr` is for."""
+        return iter(())
 
     def encode(self, source: Source) -> Document:
         raise NotImplementedError

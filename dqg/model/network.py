@@ -62,15 +62,18 @@ class Network(nn.Module):
         self, batch: Batch, reading: Reading, intervention: Intervention | None = None
     ) -> tuple[Tensor | None, Memory | None]:
         """The selector's logits and the decoder's memory, where the task has them."""
-        selection = by_word = None
+        selection = by_word = selected = None
+        shape = batch.source.words.shape
         if self.graph_encoder:
             nodes = self.graph_encoder(reading.nodes, batch.graphs, intervention).states
             if self.selector:
                 selection = self.selector(nodes).squeeze(1).float()
             if self.generates and self.hops:
-                by_word = spread_over_words(nodes, batch.graphs, *batch.source.words.shape)
-        memory = Memory(batch.source, reading.document, by_word) if self.generates else None
-        return selection, memory
+                by_word = spread_over_words(nodes, batch.graphs, *shape)
+            if selection is not None and self.backbone.reads_selection:
+                selected = spread_over_words(selection.sigmoid()[:, None], batch.graphs, *shape)
+        memory = Memory(batch.source, reading.document, by_word, selected)
+        return selection, memory if self.generates else None
 
     def forward(
         self, batch: Batch, intervention: Intervention | None = None, reading: Reading | None = None

@@ -1,13 +1,17 @@
-"""Search results as text."""
+"""Search results as text, in the order in which they are offered."""
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 from dqg.data.batch import Batch
 from dqg.data.rows import to_graphs
+from dqg.data.subwords import subwords_of
 from dqg.data.surface import write_question
 from dqg.data.vocabulary import END, Vocabulary
-from dqg.model.search import Hypotheses
+from dqg.metrics.content import is_span, names_answer, passages_used
+from dqg.model.search import Hypotheses, SearchSettings
 
 
 @dataclass(frozen=True)
@@ -15,28 +19,53 @@ class Question:
     text: str
     score: float  # length-normalised log probability: the nearer to 0, the likelier
     pieces: list[str] = field(repr=False)  # the text, cut into the words that the model wrote
+    ids: list[int] = field(repr=False)  # of the pieces
 
     def __str__(self) -> str:
         return self.text
 
 
 def as_questions(
-    found: Hypotheses, batch: Batch, vocabulary: Vocabulary, n_best: int = 1
+    found: Hypotheses, batch: Batch, vocabulary: Vocabulary, search: SearchSettings, n_best: int = 1
 ) -> list[list[Question]]:
     """Each example's best questions."""
+    reranks = search.answer_penalty or search.passages_bonus
+    beams = slice(None if reranks else n_best)
     examples = zip(
-        found.tokens[:, :n_best].tolist(),
-        found.scores[:, :n_best].tolist(),
-        batch.source.extended.tolist(),
-        to_graphs(batch.rows),
+        found.tokens[:, beams].tolist(),
+        found.scores[:, beams].tolist(),
+        _writers(batch, vocabulary),
+        batch.rows.select(["answer", "context"]).to_pylist(),
         strict=True,
     )
-    questions = []
-    for hypotheses, scores, source, graph in examples:
-        written = [
-            (write_question(ids[: ids.index(END)], source, graph, vocabulary), score)
-            for ids, score in zip(hypotheses, scores, strict=True)
-            if math.isfinite(score)
-        ]
-        questions.append([Question("".join(pieces), score, pieces) for pieces, score in written])
-    return questions
+    best = []
+    for hypotheses, scores, write, example in examples:
+        questions = []
+        for closed, score in zip(hypotheses, scores, strict=True):
+            if math.isfinite(score):
+                pieces = write(ids := closed[: closed.index(END)])
+                questions.append(Question("".join(pieces), score, pieces, ids))
+        if reranks:
+            questions.sort(key=lambda one: -merit(one.text, one.score, example, search))
+        best.append(questions[:n_best])
+    return best
+
+
+def merit(question: str, score: float, example: dict[str, Any], search: SearchSettings) -> float:
+    """What reranking orders an example's questions by."""
+    answer, passages = example["answer"], [passage["text"] for passage in example["context"]]
+    if search.answer_penalty and is_span(answer) and names_answer(question, answer):
+        score -= search.answer_penalty
+    if search.passages_bonus and passages_used(question, passages) >= 2:
+        score += search.passages_bonus
+    return score
+
+
+def _writers(batch: Batch, vocabulary: Vocabulary) -> list[Any]:
+    """For each example, a function from ids to pieces of text."""
+    if vocabulary.pretrained:
+        return [subwords_of(vocabulary.pretrained).write] * len(batch)
+    return [
+        partial(write_question, source_ids=source, graph=graph, vocabulary=vocabulary)
+        for source, graph in zip(batch.source.extended.tolist(), to_graphs(batch.rows), strict=True)
+    ]

@@ -12,6 +12,7 @@ from dqg.data.batch import Batch, Collator
 from dqg.data.cache import GraphCache
 from dqg.data.sampling import TrainingBatches, scoring_batches
 from dqg.data.sources import Source, Split
+from dqg.data.spelling import check_spelling
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
 from dqg.graphs.builder import GraphBuilder
@@ -55,7 +56,13 @@ class GraphData(LightningDataModule):
         """`start` is the epoch and batch to resume at."""
         super().__init__()
         self.settings, self.collate, self.stores = model.settings, model.collate, stores
-        self.start = start
+        self.start, pretrained = start, model.vocabulary.pretrained
+        # Of all splits now, so that a test example that is too long doesn't wait for training.
+        self.spelling = {
+            split: check_spelling(split, store, pretrained)
+            for split, store in stores.items()
+            if pretrained
+        }
 
     @property
     def share(self) -> slice:
@@ -68,6 +75,8 @@ class GraphData(LightningDataModule):
         order = TrainingBatches(
             store, settings.batch_size, settings.seed, settings.generates, self.share, self.start
         )
+        if spelt := self.spelling.get("train"):
+            order.source_lengths, order.question_lengths = spelt.source, spelt.question
         return self._loader("train", order)
 
     def val_dataloader(self) -> DataLoader[Batch]:
@@ -77,7 +86,9 @@ class GraphData(LightningDataModule):
         return self.scoring_loader("test")
 
     def scoring_loader(self, split: Split) -> DataLoader[Batch]:
-        batches = scoring_batches(self.stores[split].lengths("tokens"), SCORING_BATCH_SIZE)
+        spelt = self.spelling.get(split)
+        lengths = spelt.source if spelt else self.stores[split].lengths("tokens")
+        batches = scoring_batches(lengths, SCORING_BATCH_SIZE)
         return self._loader(split, batches[self.share] or [np.zeros(0, int)])
 
     def _loader(self, split: Split, order: Iterable[np.ndarray]) -> DataLoader[Batch]:

@@ -21,6 +21,7 @@ from dqg.training.data import GraphData
 from dqg.training.loggers import RunLogger
 from dqg.training.module import QuestionModule
 from dqg.training.plateau import Plateau
+from dqg.training.schedule import Schedule
 from dqg.training.speed import Speed
 from dqg.training.start import starting_model
 from dqg.training.trainer import make_trainer
@@ -47,6 +48,7 @@ def fit(
         Checkpoints(folder, settings.checkpoint_minutes, progress),
         *analysis_callbacks(stores, folder, settings.analysis),
         Plateau(settings.optimizer.plateau_decay, settings.patience),
+        Schedule(settings.optimizer.warmup_steps, settings.optimizer.linear_decay),
         Speed(),
     ]
     if settings.optimizer.average_decay:  # Last, so that the others see the average.

@@ -47,7 +47,7 @@ class QuestionModule(LightningModule):
         torch.manual_seed(int(np.random.SeedSequence(place).generate_state(1)[0]))
 
     def training_step(self, batch: Batch) -> Tensor:
-        counted, real = _count(self.network(batch), batch), len(batch.positions) > 0
+        counted, real = self._count(self.network(batch), batch), len(batch.positions) > 0
         if real:
             self.tally.add(counted)
         totals = torch.stack([self.tally.weights[n] * t for n, (t, _) in counted.terms.items()])
@@ -71,14 +71,14 @@ class QuestionModule(LightningModule):
             lines = batch.rows.select(["id", "context", "answer", "question"]).to_pylist()
             if output.memory:
                 found = self.network.backbone.generate(output.memory, self.settings.search)
-                questions = as_questions(found, batch, self.bundle.vocabulary)
+                questions = as_questions(found, batch, self.bundle.vocabulary, self.settings.search)
                 for line, (best,) in zip(lines, questions, strict=True):
                     line.update(prediction=best.text, score=best.score)
         if output.selection is not None:
             per_example = output.selection.sigmoid().split(batch.graphs.ptr.diff().tolist())
             for line, probabilities in zip(lines, per_example, strict=True):
                 line["selection"] = [round(p, 4) for p in probabilities.tolist()]
-        counted = move_data_to_device(_count(output, batch), "cpu")
+        counted = move_data_to_device(self._count(output, batch), "cpu")
         self._scored[tuple(batch.positions.tolist())] = counted, lines
 
     def test_step(self, batch: Batch) -> None:
@@ -89,6 +89,12 @@ class QuestionModule(LightningModule):
 
     def on_test_epoch_end(self) -> None:
         self._finish_scoring("test")
+
+    def _count(self, output: Output, batch: Batch) -> Counted:
+        terms = {
+            n: term for n, term in loss_terms(output, batch).items() if n in self.tally.weights
+        }
+        return Counted(terms, output.selection, batch.graphs.relevant)
 
     def _finish_scoring(self, stage: str) -> None:
         batches = {key: batch for part in self._gather(self._scored) for key, batch in part.items()}
@@ -122,7 +128,19 @@ class QuestionModule(LightningModule):
 
     def configure_optimizers(self) -> Adam:
         fused = self.trainer.precision != "16-mixed"  # Fused, it would unscale after the clipping.
-        return Adam(self.parameters(), lr=self.settings.optimizer.lr, fused=fused)
+        rates, pretrained = (
+            self.settings.optimizer,
+            set(self.network.backbone.pretrained_parameters()),
+        )
+        trained = [weight for weight in self.parameters() if weight.requires_grad]
+        groups = [
+            {"params": [w for w in trained if w not in pretrained], "lr": rates.lr},
+            {
+                "params": [w for w in trained if w in pretrained],
+                "lr": rates.pretrained_lr or rates.lr,
+            },
+        ]
+        return Adam([group for group in groups if group["params"]], fused=fused)
 
     def configure_gradient_clipping(
         self, optimizer: Any, gradient_clip_val: Any = None, gradient_clip_algorithm: Any = None
@@ -139,10 +157,6 @@ class QuestionModule(LightningModule):
         # By turns, as the number of devices may have changed.
         for sums in stored["tallies"][self.global_rank :: self.trainer.world_size]:
             self.tally.add_sums(sums)
-
-
-def _count(output: Output, batch: Batch) -> Counted:
-    return Counted(loss_terms(output, batch), output.selection, batch.graphs.relevant)
 
 
 def summarise(scores: dict[str, float]) -> str:

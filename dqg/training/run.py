@@ -52,6 +52,8 @@ def train(settings: Settings, folder: RunFolder, name: str, group: str | None = 
     trainer = resolve(settings.trainer, earlier.config["trainer"] if earlier else None)
     settings = settings.model_copy(update={"trainer": trainer})
     config = settings.model_dump(mode="json")
+    if earlier:  # A run from before a setting existed had its default.
+        earlier.config = Settings.check(earlier.config).model_dump(mode="json")
     if earlier and (difference := earlier.other_setting(config)):
         raise folder.taken(difference)
     first = make_trainer(trainer, logger=False).is_global_zero

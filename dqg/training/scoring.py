@@ -30,7 +30,8 @@ def score_split(
     model: Model, split: Split, store: GraphStore, callbacks: list[Callback] | None = None
 ) -> Scored:
     module = QuestionModule(model)
-    loader = GraphData(model, {split: store}).scoring_loader(split)
+    data = GraphData(model, {split: store})
+    loader = data.scoring_loader(split)
     trainer = scoring_trainer(model.settings.trainer, callbacks=callbacks)
     (trainer.validate if split == "valid" else trainer.test)(module, loader, verbose=False)
     scores, lines = module.scores, module.predictions
@@ -42,6 +43,8 @@ def score_split(
             [line["answer"] for line in lines],
             [[passage["text"] for passage in line["context"]] for line in lines],
         )
+    if spelt := data.spelling.get(split):
+        scores["unspellable"] = 100 * float((spelt.unknown > 0).mean())
     metrics = {f"{STAGES[split]}/{name}": value for name, value in scores.items()}
     metrics["model/parameters"] = sum(weight.numel() for weight in model.network.parameters())
     return Scored(metrics, lines)

@@ -1,4 +1,4 @@
-"""The model that training starts from: random, with word vectors, or an earlier run's."""
+"""The model that training starts from: random, pretrained, or an earlier run's."""
 
 import logging
 
@@ -6,7 +6,7 @@ from dqg.data.store import GraphStore
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
 from dqg.inference import checkpoint
-from dqg.inference.assembly import assemble
+from dqg.inference.assembly import assemble, download
 from dqg.inference.model import Model
 from dqg.inference.settings import Settings
 
@@ -18,11 +18,14 @@ _BY_TASK = ("selector.", "backbone.decoder.")  # the parts that one of two stage
 def starting_model(settings: Settings, train: GraphStore) -> Model:
     if settings.init_from:
         return _continued(settings, settings.init_from)
-    vocabulary = Vocabulary.count(train, **settings.vocabulary.model_dump())
+    counted = Vocabulary.count(train, **settings.vocabulary.model_dump())
+    vocabulary, weights = download(settings, counted)
     network = assemble(settings, vocabulary)
-    log.info(
-        f"{len(vocabulary.words):,} words, of which {vocabulary.target_size:,} can be generated"
-    )
+    if vocabulary.pretrained:
+        network.backbone.load_state_dict(weights, strict=False)
+    else:
+        words, generated = len(vocabulary.words), vocabulary.target_size
+        log.info(f"{words:,} words, of which {generated:,} can be generated")
     if settings.vectors:
         share = network.backbone.use_vectors(settings.vectors)
         log.info(f"{share:.0%} of them start from the vectors of {settings.vectors}")
@@ -31,8 +34,13 @@ def starting_model(settings: Settings, train: GraphStore) -> Model:
 
 def _continued(settings: Settings, run: str) -> Model:
     """Take the run's vocabulary and weights. Only a selector or a decoder may be new or left."""
-    _, vocabulary, weights = checkpoint.read(run)
+    config, vocabulary, weights = checkpoint.read(run)
+    for key in ("family", "name", "max_input"):  # The vocabulary has settled these.
+        if (theirs := config["backbone"].get(key)) != settings.backbone.get(key):
+            raise DqgError(f"init_from={run} has another backbone: its {key} is {theirs}")
     network = assemble(settings, vocabulary)
+    if settings.generates and config["task"] == "selection":  # for the new decoder
+        network.backbone.load_state_dict(download(settings, vocabulary)[1], strict=False)
     if settings.vectors:  # For a new decoder's own embeddings; the run's replace the rest.
         network.backbone.use_vectors(settings.vectors)
     ours = network.state_dict()

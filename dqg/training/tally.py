@@ -22,9 +22,9 @@ class Tally(nn.Module):
         """In training it sums over the processes. For scoring it is handed all batches, and adds
         average precision, which holds every node's score until the end."""
         super().__init__()
-        self.weights = (
-            {"nll": 1.0, "coverage": settings.loss.coverage} if settings.generates else {}
-        )
+        self.weights = {"nll": 1.0} if settings.generates else {}
+        if settings.generates and settings.loss.coverage is not None:
+            self.weights["coverage"] = settings.loss.coverage
         scores: dict[str, Any] = {}
         if settings.selects:
             self.weights["selection"] = settings.loss.selection

@@ -186,7 +186,8 @@ def test_bleu_is_that_of_questions_from_rebuilt_graphs(make_subject, make_study,
     def questions(rows):
         batch = subject.collate(rows)
         found = subject.network.generate(batch, subject.search)
-        return [best.text for (best,) in as_questions(found, batch, subject.collate.vocabulary)]
+        offered = as_questions(found, batch, subject.collate.vocabulary, subject.search)
+        return [best.text for (best,) in offered]
 
     gold = questions(rows)  # An untrained model would otherwise score 0 everywhere.
     rows = rows.set_column(rows.schema.get_field_index("question"), "question", pa.array(gold))

@@ -71,6 +71,8 @@ def test_word_features(rows, vocabulary):
     def features(graph, at):
         word, sentence = graph.tokens[at], graph.sentences[at]
         everywhere = list(zip(graph.tokens, graph.sentences, graph.answer_mask, strict=True))
+        places = zip(graph.tokens, graph.passages, strict=True)
+        passages = {passage for w, passage in places if w.lower() == word.lower()}
         return [
             graph.answer_mask[at],
             any(s == sentence and in_answer for _, s, in_answer in everywhere),
@@ -78,10 +80,11 @@ def test_word_features(rows, vocabulary):
             [word.islower(), word.istitle(), word.isupper(), word.isdigit(), True].index(True),
             id_in(vocabulary.tags, graph.tags[at]),
             id_in(vocabulary.entities, graph.entities[at]),
+            graph.tags[at] in ("NNP", "NNPS") and len(passages) > 1,
         ]
 
     expected = [[features(g, at) for at in range(len(g.tokens))] for g in to_graphs(rows)]
-    assert_padded(Collator(vocabulary)(rows).source.features, expected, [PAD] * 6)
+    assert_padded(Collator(vocabulary)(rows).source.features, expected, [PAD] * 7)
 
 
 @pytest.mark.parametrize(

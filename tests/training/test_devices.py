@@ -27,18 +27,30 @@ CASES = [
     for task in ("joint", "selection", "generation")
 ]
 CASES += [["backbone.tie_embeddings=false"], ["+trainer.accumulate_grad_batches=2"]]
+CASES[:0] = [
+    ["t5", "backbone.gradient_checkpointing=true"],
+    ["bart", "backbone.selector_bias=true"],
+]
 
 
 @pytest.fixture(scope="module")
-def observed(stores, tiny_overrides, tmp_path_factory):
+def observed(stores, tiny_overrides, pretrained, tmp_path_factory):
     """Each case in one process and in two. The last training batch has one example, so a rank
     has none; the last case has three scoring batches, and the others leave a rank without any."""
     folder = tmp_path_factory.mktemp("devices")
     sizes = {"train": range(11), "valid": range(7), "long": [n % 96 for n in range(131)]}
     for name, positions in sizes.items():
         GraphStore.write(folder / name, [stores["train"].take(positions)])
-    usual = [*NO_DROPOUT, "batch_size=5", "trainer.max_epochs=1", "vocabulary.target_min_count=2"]
-    configs = [tiny_overrides([*usual, *case]) for case in CASES]
+    usual = ["batch_size=5", "trainer.max_epochs=1", "vocabulary.target_min_count=2"]
+    shared = [key for key in NO_DROPOUT if "word_" not in key and "readout_" not in key]
+    configs = [
+        tiny_overrides(
+            [*pretrained[first], *shared, *usual, *rest]
+            if first in pretrained
+            else [*NO_DROPOUT, *usual, first, *rest]
+        )
+        for first, *rest in CASES
+    ]
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = str(free.getsockname()[1])
@@ -103,10 +115,10 @@ def test_sharp_attention_and_gates_stay_finite_in_half_precision(make_model, sto
     assert all(weight.grad.to_dense().isfinite().all() for weight in model.network.parameters())
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_off_the_cpu_a_step_never_asks_the_device_for_a_value(make_model, stores, name):
+@pytest.mark.parametrize("name", [*MODELS, "t5", "bart"])
+def test_off_the_cpu_a_step_never_asks_the_device_for_a_value(make_model, pretrained, stores, name):
     """Tensors on the meta device have no values, so any such wait raises."""
-    model = make_model(f"model={name}")
+    model = make_model(*pretrained.get(name, [f"model={name}"]))
     model.network.to("meta")
     batch = model.collate(stores["valid"].take(range(2))).to("meta")
     terms = loss_terms(model.network.train()(batch), batch)

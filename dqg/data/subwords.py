@@ -1,0 +1,126 @@
+"""A pretrained model's tokeniser, and which of its subwords spell each word of a graph.
+
+Subwords have the tokeniser's ids plus SHIFT, and PAD, UNKNOWN and END keep their meaning, so that
+batches, search and analysis treat them as they treat words.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from torch import Tensor
+
+from dqg.data.text_batch import Source, padded
+from dqg.data.vocabulary import END, SPECIALS, START, UNKNOWN, Pretrained
+from dqg.errors import DqgError
+
+SHIFT = len(SPECIALS)
+
+
+@dataclass
+class SubwordSource(Source):
+    subwords: Tensor  # [B, L] the answer and then each passage, all closed by END
+    spans: Tensor  # [B, S, 2] each word's first subword, and the one after its last
+
+
+class Spelt(NamedTuple):
+    """One example in subwords."""
+
+    id: str
+    source: list[int]
+    spans: np.ndarray  # [words, 2]
+    question: list[int]
+    unknown: list[str]  # the stretches of text that no subword spells
+
+
+class Subwords:
+    def __init__(self, pretrained: Pretrained) -> None:
+        from tokenizers import Tokenizer
+
+        self.tokenizer, self.limit = Tokenizer.from_str(pretrained.tokenizer), pretrained.limit
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+        self.tokenizer.encode_special_tokens = True  # "</s>" in a passage is text.
+        added = self.tokenizer.get_added_tokens_decoder()
+        self.special = {id for id, token in added.items() if token.special}
+        # BART opens each text with a token of its own; T5 doesn't.
+        empty = self.tokenizer.encode("").ids
+        self.opening, self.size = empty[:-1], self.tokenizer.get_vocab_size()
+
+    def spell(self, rows: pa.RecordBatch) -> Iterator[Spelt]:
+        columns = ["id", "answer", "question", "tokens", "spaces", "passages"]
+        for row in rows.select(columns).to_pylist():
+            unknown: list[str] = []
+            source = [START] * len(self.opening) + self._split(f" {row['answer']}", unknown)[0]
+            spans = []
+            for text, starts, ends in _passages(row["tokens"], row["spaces"], row["passages"]):
+                ids, offsets = self._split(text, unknown)
+                first = np.searchsorted(offsets[:, 1], starts, side="right")
+                spans.append(len(source) + np.c_[first, np.searchsorted(offsets[:, 0], ends)])
+                source += ids
+            question, _ = self._split(" ".join((row["question"] or "").split()), unknown)
+            yield Spelt(row["id"], source, np.concatenate(spans), question, unknown)
+
+    def why_too_long(self, example: Spelt) -> str | None:
+        """Nothing is ever cut to fit."""
+        lengths = {
+            "answer and passages have": len(example.source),
+            "question has": len(self.opening) + len(example.question),
+        }
+        for part, length in lengths.items():
+            if length > self.limit:
+                which = f"example {example.id!r}" if example.id else "the example"
+                return (
+                    f"{which} is too long: its {part} {length:,} subwords, "
+                    f"and the model reads {self.limit:,} at most"
+                )
+        return None
+
+    def collate(self, rows: pa.RecordBatch, words: Source) -> tuple[SubwordSource, Tensor]:
+        """The source with its subwords, and the gold questions [B, T]."""
+        examples = list(self.spell(rows))
+        for example in examples:
+            if reason := self.why_too_long(example):
+                raise DqgError(reason)
+        subwords, spans, question = (
+            padded(np.concatenate(parts), np.array([len(part) for part in parts]))
+            for parts in zip(*((e.source, e.spans, e.question) for e in examples), strict=True)
+        )
+        return SubwordSource(**vars(words), subwords=subwords, spans=spans), question
+
+    def write(self, ids: Sequence[int]) -> list[str]:
+        """The text that each subword adds. A character of several belongs to the last."""
+        from tokenizers.decoders import DecodeStream
+
+        stream = DecodeStream(skip_special_tokens=True)
+        first, *rest = (stream.step(self.tokenizer, id - SHIFT) or "" for id in ids)
+        return [first.lstrip(), *rest]
+
+    def _split(self, text: str, unknown: list[str]) -> tuple[list[int], np.ndarray]:
+        """Ids closed by END, and the others' character offsets. Adds to `unknown`."""
+        found = self.tokenizer.encode(text, add_special_tokens=False)
+        ids = [UNKNOWN if id in self.special else id + SHIFT for id in found.ids]
+        offsets = np.array(found.offsets, dtype=np.int64).reshape(-1, 2)
+        unknown += (text[start:end].strip() for start, end in offsets[np.equal(ids, UNKNOWN)])
+        return [*ids, END], offsets
+
+
+@lru_cache(maxsize=4)
+def subwords_of(pretrained: Pretrained) -> Subwords:
+    return Subwords(pretrained)
+
+
+def _passages(
+    words: list[str], spaces: list[bool], passages: list[int]
+) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """Each passage's text, and where its words start and end. It opens with a space, so that
+    its first word has the subwords that it would have in a question."""
+    for _, group in groupby(range(len(words)), passages.__getitem__):
+        places = list(group)
+        spaced = [" " * (at == places[0] or spaces[at - 1]) + words[at] for at in places]
+        ends = np.cumsum([len(word) for word in spaced])
+        yield "".join(spaced), ends - [len(words[at]) for at in places], ends

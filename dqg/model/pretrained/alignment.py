@@ -1,0 +1,26 @@
+"""Moving states between the words that nodes are made of and the subwords that a model reads."""
+
+import torch
+from torch import Tensor
+
+from dqg.data.subwords import SubwordSource
+
+
+def to_words(by_subword: Tensor, source: SubwordSource) -> Tensor:
+    """[B, L, size] to [B, S, size]: the mean over each word's subwords."""
+    return _mean(_overlap(source), by_subword)
+
+
+def to_subwords(by_word: Tensor, source: SubwordSource) -> Tensor:
+    """[B, S, size] to [B, L, size]: the mean over the words that each subword is part of."""
+    return _mean(_overlap(source).mT, by_word)
+
+
+def _overlap(source: SubwordSource) -> Tensor:
+    """[B, S, L]. Either may span several of the other: "1,204" is one word, and ")," two."""
+    places = torch.arange(source.subwords.size(1), device=source.subwords.device)
+    return (source.spans[..., :1] <= places) & (places < source.spans[..., 1:])
+
+
+def _mean(members: Tensor, values: Tensor) -> Tensor:
+    return (members / members.sum(2, keepdim=True).clamp(min=1)).to(values.dtype) @ values

@@ -1,0 +1,110 @@
+"""A pretrained encoder and decoder from transformers, as one backbone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, cast
+
+import torch
+from pydantic import PositiveInt
+from torch import Tensor, nn
+
+from dqg.data.subwords import SubwordSource, subwords_of
+from dqg.data.text_batch import WORD_FEATURES, Source, WordFeature, feature_sizes
+from dqg.data.vocabulary import PAD, Vocabulary
+from dqg.errors import DqgError
+from dqg.model.backbone import Backbone, Document, Likelihood, Memory, Probability
+from dqg.model.linear import product_type
+from dqg.model.pretrained.alignment import to_subwords, to_words
+from dqg.model.pretrained.decoder import Decoder, DecoderStepper
+from dqg.model.pretrained.ids import ModelIds
+from dqg.model.pretrained.loading import FamilyName, download, rebuild
+from dqg.model.search import Hypotheses, SearchSettings, beam_search
+
+# Word features are added to embeddings whose usual size is about 0.1 in BART and 20 in T5.
+FEATURE_SCALE: dict[FamilyName, float] = {"bart": 1, "t5": 200}
+
+
+class PretrainedBackbone(Backbone):
+    """conf/backbone/pretrained.yaml explains the settings.
+
+    All that dqg adds starts at zero, so that training starts from just the pretrained model.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        node_size: int,
+        generates: bool,
+        *,
+        family: FamilyName,
+        name: str,
+        max_input: PositiveInt | None,
+        word_features: list[WordFeature],
+        selector_bias: bool,
+        dropout: Probability | None,
+        frozen: bool,
+        gradient_checkpointing: bool,
+    ) -> None:
+        super().__init__()
+        assert vocabulary.pretrained, "`download` adds it"
+        model = rebuild(family, vocabulary.pretrained, dropout).requires_grad_(not frozen)
+        if gradient_checkpointing:
+            model.activation_checkpointing_enable()
+        self.word_size, self.limit = model.config.d_model, vocabulary.pretrained.limit
+        self.word_features, self.feature_scale = word_features, FEATURE_SCALE[family]
+        self.reads_selection, sizes = selector_bias, feature_sizes(vocabulary)
+        self.features = nn.ParameterDict(
+            {feature: torch.zeros(sizes[feature], self.word_size) for feature in word_features}
+        )
+        self.ids = ModelIds(subwords_of(vocabulary.pretrained), model.config)
+        self.encoder = _take_encoder(model)
+        if generates:
+            self.decoder = Decoder(model, self.ids, node_size, selector_bias)
+
+    @classmethod
+    def download(
+        cls, vocabulary: Vocabulary, settings: dict[str, Any]
+    ) -> tuple[Vocabulary, dict[str, Tensor]]:
+        record, model = download(settings["family"], settings["name"], settings["max_input"])
+        weights = _take_encoder(model).state_dict(prefix="encoder.")
+        weights |= model.state_dict(prefix="decoder.model.")
+        return replace(vocabulary, pretrained=record), weights
+
+    def pretrained_parameters(self) -> Iterator[nn.Parameter]:
+        yield from self.encoder.parameters()
+        if hasattr(self, "decoder"):
+            yield from self.decoder.model.parameters()
+
+    def encode(self, source: Source) -> Document:
+        source = cast(SubwordSource, source)
+        inputs, present = (
+            self.encoder.embed_tokens(self.ids(source.subwords)),
+            source.subwords != PAD,
+        )
+        if self.features:
+            marks = [
+                nn.functional.embedding(source.features[..., WORD_FEATURES.index(name)], table)
+                for name, table in self.features.items()
+            ]
+            inputs = inputs + self.feature_scale * to_subwords(torch.stack(marks).sum(0), source)
+        # As scores to add: transformers would ask the device whether a boolean mask is all true.
+        mask = torch.where(present, 0.0, -torch.inf)[:, None, None].to(product_type(inputs))
+        states = self.encoder(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
+        summary = (states * present.unsqueeze(2)).sum(1) / present.sum(1, keepdim=True)
+        return Document(to_words(states, source), summary, states)
+
+    def likelihood(self, memory: Memory, question: Tensor) -> Likelihood:
+        return self.decoder(memory, question)
+
+    @torch.no_grad()
+    def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:
+        if settings.max_length + len(self.ids.opening) > self.limit:
+            raise DqgError(f"search.max_length={settings.max_length} is past the model's length")
+        words = memory.source.words
+        return beam_search(DecoderStepper(self.decoder, memory), len(words), settings, words.device)
+
+
+def _take_encoder(model: Any) -> Any:
+    """So that a selector holds no decoder, and no weight is under both."""
+    encoder, model.base_model.encoder = model.get_encoder(), None
+    return encoder
