@@ -1,14 +1,17 @@
 """The benchmark's rows and their targets. Each measurement has a process of its own."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import torch
 
+from dqg.errors import DqgError
 from experiments.speed.clock import matmul_rate
 from experiments.speed.explainers import time_model_explainer, time_stand_in_explainer
 from experiments.speed.graph_building import time_graph_building
 from experiments.speed.isolation import isolated
+from experiments.speed.pretrained import EXAMPLES, time_pretrained
 from experiments.speed.probes import time_probes
 from experiments.speed.results import Row, at_least, at_most
 from experiments.speed.search import time_search
@@ -32,7 +35,8 @@ BESIDE_PEER = {
     "explainer_model": time_model_explainer,
     "probes": time_probes,
 }
-NAMES = [*BESIDE_LIMIT, "memory", *BESIDE_PEER]
+PRETRAINED = ("t5", "bart")
+NAMES = [*BESIDE_LIMIT, "memory", *BESIDE_PEER, *PRETRAINED]
 
 
 class Bench:
@@ -43,6 +47,8 @@ class Bench:
     def rows(self, name: str) -> Iterator[Row]:
         if name in BESIDE_PEER:
             yield isolated(partial(BESIDE_PEER[name], self.work), self.tune_allocator)
+        elif name in PRETRAINED:
+            yield from self._pretrained(name)
         elif name == "memory":
             yield from self._memory()
         else:
@@ -73,6 +79,16 @@ class Bench:
             fp32_gflops=rate / 1e9,
             bf16_gflops=matmul_rate(self.work.device, torch.bfloat16) / 1e9,
         )
+
+    def _pretrained(self, family: str) -> list[Row]:
+        few = replace(self.work, examples=min(self.work.examples, EXAMPLES[self.work.device]))
+        try:
+            return isolated(
+                partial(time_pretrained, few, f"backbone={family}"), self.tune_allocator
+            )
+        except DqgError as error:  # Without the Hub, the other rows still count.
+            print(f"No {family} rows: {error}")
+            return []
 
     def _memory(self) -> Iterator[Row]:
         original = self._throughput(time_training, "task=joint")

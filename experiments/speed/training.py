@@ -6,6 +6,7 @@ import numpy as np
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.loggers import CSVLogger
 
+from dqg.inference.model import Model
 from dqg.training.data import GraphData
 from dqg.training.module import QuestionModule
 from dqg.training.speed import Speed
@@ -36,8 +37,18 @@ class EpochTimes(Callback):
 
 
 def time_training(work: Workload, *overrides: str) -> Throughput:
+    model, store = work.model(*overrides), work.store
+    return Throughput(
+        len(store) / epoch_seconds(work, model),
+        training_operations(model, store.take(np.arange(len(store)))),
+        model.settings.trainer["precision"],
+        peak_gib(),
+    )
+
+
+def epoch_seconds(work: Workload, model: Model) -> float:
     """The best epoch after the first, which warms up."""
-    model, store, epochs = work.model(*overrides), work.store, EpochTimes()
+    store, epochs = work.store, EpochTimes()
     model.network.train()
     options = {"max_epochs": 1 + work.repeats, "limit_val_batches": 0, "enable_progress_bar": False}
     trainer = make_trainer(
@@ -46,9 +57,4 @@ def time_training(work: Workload, *overrides: str) -> Throughput:
         logger=CSVLogger(work.scratch),
     )
     trainer.fit(QuestionModule(model), GraphData(model, {"train": store, "valid": store}))
-    return Throughput(
-        len(store) / min(epochs.seconds[1:]),
-        training_operations(model, store.take(np.arange(len(store)))),
-        trainer.precision,
-        peak_gib(),
-    )
+    return min(epochs.seconds[1:])

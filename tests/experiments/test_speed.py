@@ -3,12 +3,14 @@ import json
 import pytest
 from torch.utils.flop_counter import FlopCounterMode
 
+from dqg.data.store import GraphStore
 from dqg.data.vocabulary import END
 from dqg.model.network import loss_terms
 from experiments.speed import bench
 from experiments.speed.__main__ import main
 from experiments.speed.breadth.enlarging import varied
 from experiments.speed.operations import search_operations, training_operations
+from experiments.speed.pretrained import time_pretrained
 from experiments.speed.search import STEPS, endless_model
 from experiments.speed.training import Throughput
 from experiments.speed.workload import SOURCE_WORDS, TARGET_WORDS, Workload
@@ -67,6 +69,18 @@ def test_bench_json_holds_each_row_to_its_target(tmp_path, monkeypatch, capsys):
     assert (rows[0]["share_of_limit"], rows[0]["fp32_share_of_limit"]) == (0.8, 0.6)
     assert {row["data"] for row in rows} == {"sample"}
     assert "synthetic sample" in capsys.readouterr().out
+
+
+def test_a_pretrained_model_is_timed_beside_the_plain_one(
+    pretrained, stores, tmp_path, monkeypatch
+):
+    GraphStore.write(tmp_path / "few", [stores["train"].take([0, 1])])
+    monkeypatch.setattr(Workload, "store", GraphStore(tmp_path / "few"))
+    rows = time_pretrained(Workload(None, tmp_path, repeats=1), *pretrained["bart"], FP32)
+    assert [row.name for row in rows] == ["bart_generation", "bart_training"]
+    for row in rows:
+        rates = row.details["examples_per_second"], row.details["peer_examples_per_second"]
+        assert row.value == pytest.approx(rates[0] / rates[1])
 
 
 def test_varied_rows_are_distinct_and_keep_their_graphs(stores):
