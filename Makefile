@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help setup demo lint test test-slow notebooks bench
+.PHONY: help setup demo lint test test-slow notebooks bench paper
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -38,3 +38,13 @@ notebooks: $(READY) ## Run the notebooks, and leave them without outputs
 
 bench: $(READY) ## Time dqg, and write outputs/bench.json
 	$(BIN)/python -m experiments.speed $(DATA)
+
+# The study; docs/results.md explains these. Without DATA, it takes all of HotpotQA.
+SIZE ?= published
+SEEDS ?= 3
+OUT ?= outputs/paper
+PAGE ?= docs/results.md
+
+paper: $(READY) ## Run or continue the paper's experiments, and write docs/results.md
+	$(BIN)/python -m experiments.paper --data "$(or $(DATA),hotpotqa)" --size $(SIZE) \
+		--seeds $(SEEDS) --out "$(OUT)" --page "$(PAGE)" $(ARGS)

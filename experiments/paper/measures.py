@@ -1,6 +1,7 @@
 """The figures that claims and tables take from one run."""
 
 import math
+from functools import partial
 
 from experiments.paper.published import FEATURES, LABELS
 from experiments.paper.runs import Run
@@ -23,6 +24,10 @@ def type_lead(run: Run) -> float:
 def label_harm(run: Run, label: str) -> float:
     """Beyond that of removing as many links at random."""
     return -run.value("probes/edges", "beyond_control", label=label, metric=AP)
+
+
+HARMS = {name: partial(feature_harm, feature=name) for name in FEATURES}
+HARMS |= {name: partial(label_harm, label=name) for name in LABELS}
 
 
 def similar_lead(run: Run) -> float:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,14 @@ from typing import Any
 
 import pandas as pd
 
-RULE = "similar_rule.json"
+from dqg.errors import DqgError
+from experiments.paper.arms import ARMS
+from experiments.paper.verdicts import Estimate, over_seeds
+
+RULE, PARAMETERS = "similar_rule.json", "parameters.json"
+# What the arms vary, and what decides no score. All other settings must be equal.
+FREE = {"model", "graph", "task", "edges", "labels", "seed", "analysis", "trainer.max_epochs"}
+FREE |= {"data", "logger", "cache_dir", "checkpoint_minutes"}  # Data is compared by its hashes.
 
 
 @dataclass
@@ -52,3 +60,60 @@ class Run:
         """NaN if no row fits, as for a label that the data lacks."""
         rows = self.rows(table, **where)
         return float(rows[column].item()) if len(rows) else math.nan
+
+
+def reader(table: str, column: str, **where: Any) -> Callable[[Run], float]:
+    return lambda run: run.value(table, column, **where)
+
+
+def flatten(config: dict[str, Any]) -> dict[str, Any]:
+    return pd.json_normalize(config).to_dict("records")[0]
+
+
+class Runs(dict[str, list[Run]]):
+    """Each arm's runs, by seed. An arm is left out until all its seeds have finished, so that
+    every figure rests on the same seeds."""
+
+    def __init__(self, folder: Path, seeds: int) -> None:
+        super().__init__()
+        self.folder, self.seeds = folder, seeds
+        for arm in ARMS:
+            runs = [Run(folder / arm / str(seed)) for seed in range(seeds)]
+            if all((run.path / "run.json").exists() and run.record["finished"] for run in runs):
+                self[arm] = runs
+        if not self:
+            raise DqgError(f"{folder} holds no arm with {seeds} finished seeds")
+        self._check_comparable()
+
+    @property
+    def every(self) -> list[Run]:
+        return [run for runs in self.values() for run in runs]
+
+    def estimate(self, arm: str, measure: Callable[[Run], float]) -> Estimate:
+        return over_seeds([measure(run) for run in self.get(arm, [])])
+
+    def difference(self, arm: str, versus: str, measure: Callable[[Run], float]) -> Estimate:
+        """Paired by seed, which also fixes the order of the batches."""
+        if arm not in self or versus not in self:
+            return over_seeds([])
+        pairs = zip(self[arm], self[versus], strict=True)
+        return over_seeds([measure(ours) - measure(theirs) for ours, theirs in pairs])
+
+    def _check_comparable(self) -> None:
+        first_of_graph: dict[str, Run] = {}
+        first, shared = self.every[0], _shared_settings(self.every[0])
+        for run in self.every:
+            if "test" not in run.record["data"]:
+                raise DqgError(f"{run.path} was not scored on a test split")
+            own = _shared_settings(run)
+            for key in sorted(shared.keys() | own.keys()):
+                if own.get(key) != shared.get(key):
+                    raise DqgError(f"{run.path} and {first.path} differ in {key}")
+            peer = first_of_graph.setdefault(json.dumps(run.config["graph"]), run)
+            if run.record["data"] != peer.record["data"]:
+                raise DqgError(f"{run.path} and {peer.path} differ in their data")
+
+
+def _shared_settings(run: Run) -> dict[str, Any]:
+    settings = flatten(run.config).items()
+    return {k: value for k, value in settings if k not in FREE and k.split(".")[0] not in FREE}

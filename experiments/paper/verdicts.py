@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 HOLDS, FAILS, UNTOLD = "holds", "fails", "cannot be told"
+WIDE = "the interval is too wide"
 
 
 class Estimate(NamedTuple):
@@ -37,6 +38,9 @@ class Expect(Enum):
     NO_DIFFERENCE = "holds if the interval is inside the margin; fails if it is wholly outside"
     AT_LEAST = "holds if the interval is above the margin; fails if it is below"
 
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", " ")
+
 
 class Verdict(NamedTuple):
     word: str
@@ -57,7 +61,7 @@ def judge(found: Estimate, expect: Expect, margin: float) -> Verdict:
     if holds:
         return Verdict(HOLDS)
     if not fails:
-        return Verdict(UNTOLD, "the interval is too wide")
+        return Verdict(UNTOLD, WIDE)
     if expect is not Expect.GAIN:
         return Verdict(FAILS)
     if inside:

@@ -1,0 +1,66 @@
+"""Figures that need the data but no training. They are stored beside the runs."""
+
+import json
+
+import numpy as np
+import torch
+from hydra import compose, initialize_config_dir
+
+from dqg.cli.composing import CONF, resolve
+from dqg.data.cache import GraphCache
+from dqg.data.rows import to_graphs
+from dqg.data.sources import Source, Split
+from dqg.data.store import GraphStore
+from dqg.data.vocabulary import Vocabulary
+from dqg.errors import DqgError
+from dqg.files import write_text
+from dqg.graphs.builder import GraphBuilder
+from dqg.graphs.graph import SemanticGraph
+from dqg.inference.assembly import assemble
+from dqg.inference.components import instantiate
+from dqg.inference.settings import Settings
+from dqg.metrics.selection import selection_scores
+from experiments.paper import published
+from experiments.paper.arms import PROBED_ARMS
+from experiments.paper.runs import PARAMETERS, RULE, Run, Runs
+
+
+def store_untrained(runs: Runs) -> None:
+    for run in (run for arm in PROBED_ARMS for run in runs.get(arm, [])):
+        if not (run.path / RULE).exists():
+            graphs = [graph for rows in graphs_of(run, "test") for graph in to_graphs(rows)]
+            write_text(run.path / RULE, json.dumps(similar_rule(graphs, run.config["labels"])))
+    counts = published_size_parameters(graphs_of(runs.every[0], "train"))
+    write_text(runs.folder / PARAMETERS, json.dumps(counts))
+
+
+def graphs_of(run: Run, split: Split) -> GraphStore:
+    source = instantiate("data", run.config["data"], Source)
+    builder = instantiate("graph", run.config["graph"], GraphBuilder)
+    store = GraphCache(run.config["cache_dir"], source, builder).prepare([split])[split]
+    if store.content_hash() != run.record["data"][split]:
+        raise DqgError(f"the {split} split's graphs have changed since {run.path} was trained")
+    return store
+
+
+def similar_rule(graphs: list[SemanticGraph], labels: str) -> dict[str, float]:
+    """The scores of selecting just the nodes that have a SIMILAR edge."""
+    chosen, relevant = [], []
+    for graph in graphs:
+        linked = {n for e in graph.edges if e.label == "SIMILAR" for n in (e.source, e.target)}
+        for number, node in enumerate(graph.nodes):
+            chosen.append(number in linked)
+            relevant.append(node.relevant if labels == "question" else node.relevant_released)
+    as_one_example = np.zeros(len(chosen), int), np.ones((1, 1))
+    scores = selection_scores(np.where(chosen, 1.0, -1.0), np.array(relevant), *as_one_example)
+    return {name: score.item() for name, score in scores.items()}
+
+
+def published_size_parameters(train: GraphStore) -> dict[str, int]:
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        configs = {name: compose("config", [f"experiment={name}"]) for name in published.TABLE_10}
+    models = {name: Settings.check(resolve(config)) for name, config in configs.items()}
+    vocabulary = Vocabulary.count(train, **models["original"].vocabulary.model_dump())
+    with torch.device("meta"):  # shapes without weights
+        networks = {name: assemble(settings, vocabulary) for name, settings in models.items()}
+    return {name: sum(w.numel() for w in net.parameters()) for name, net in networks.items()}
