@@ -10,6 +10,7 @@ from dqg.allocator import keep_freed_memory
 from dqg.cli.dashboard import dashboard
 from dqg.cli.generate import generate
 from dqg.cli.graph import graph
+from dqg.cli.report import report
 from dqg.cli.score import score
 from dqg.errors import DqgError
 
@@ -49,6 +50,7 @@ _add_hydra_command("trained", "explain", "Find the edges behind the predictions 
 app.command()(generate)
 app.command()(graph)
 app.command()(score)
+app.command()(report)
 app.command()(dashboard)
 
 

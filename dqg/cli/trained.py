@@ -18,6 +18,7 @@ from dqg.inference.model import CHANGEABLE, Model
 from dqg.training import studying
 from dqg.training.data import open_splits
 from dqg.training.folder import METRICS, PREDICTIONS, RunFolder
+from dqg.training.reporting import end_with_report
 from dqg.training.scoring import score_split
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ def evaluate(job: Job) -> None:
     folder.write_lines(PREDICTIONS, predictions)
     folder.write_json(METRICS, metrics)
     print(json.dumps(metrics, indent=2))
+    end_with_report(folder.path, model.settings, fixed_subset(store, None))
     log.info(f"The results are in {folder.path}")
 
 
@@ -69,6 +71,8 @@ def _study(job: Job, write: Callable[[Study, Path], dict[str, str]]) -> None:
         )
     if reasons := write(study, folder.path):
         raise DqgError(f"there is nothing to study: {next(iter(reasons.values()))}")
+    settings = model.settings.model_copy(update={"analysis": study.settings})
+    end_with_report(folder.path, settings, study.explained_rows if study.explained else None)
     log.info(f"\nThe results are in {folder.path}")
 
 

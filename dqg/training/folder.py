@@ -13,20 +13,20 @@ from filelock import FileLock, Timeout
 from dqg.errors import DqgError
 from dqg.files import remove_scraps, write_text
 from dqg.inference.settings import Settings
-from dqg.training.record import FORMAT_VERSION, RunRecord
-
-CONFIG, RECORD, METRICS = "config.yaml", "run.json", "metrics.json"
-PREDICTIONS = "predictions.jsonl"
-RESULTS = (
+from dqg.report.names import (
     CONFIG,
+    CURVES,
+    DATA,
+    EXPLANATIONS,
+    GRAPHS,
     METRICS,
     PREDICTIONS,
-    "metrics.csv",
-    "data.json",
-    "checkpoints",
-    "probes",
-    "explanations",
+    PROBES,
+    RECORD,
 )
+from dqg.training.record import FORMAT_VERSION, RunRecord
+
+RESULTS = (CONFIG, METRICS, PREDICTIONS, GRAPHS, CURVES, DATA, "checkpoints", PROBES, EXPLANATIONS)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from dqg.training.fitting import fit
 from dqg.training.folder import METRICS, PREDICTIONS, RECORD, RunFolder
 from dqg.training.loggers import RunInfo, RunLogger
 from dqg.training.record import RunRecord
+from dqg.training.reporting import end_with_report
 from dqg.training.scoring import score_split
 from dqg.training.trainer import make_trainer, resolve
 
@@ -118,16 +119,19 @@ class Run:
         split: Split = "test" if "test" in self.stores else "valid"
         if progress:
             self._score(model, split, progress)
-        if settings.analysis.mode == "full":
-            try:
-                study = studying.open_study(model, fixed_subset(self.stores[split], None))
+        rows = fixed_subset(self.stores[split], None)
+        try:
+            if settings.analysis.mode == "full":
+                study = studying.open_study(model, rows)
                 studying.probe(study, folder)
                 studying.explain(study, folder)
-            except Exception as error:
-                log.debug("The analysis failed", exc_info=True)
-                raise DqgError(
-                    f"the model and its scores are in {folder}, but its analysis failed: {error!r}"
-                ) from error
+        except Exception as error:
+            log.debug("The analysis failed", exc_info=True)
+            raise DqgError(
+                f"the model and its scores are in {folder}, but its analysis failed: {error!r}"
+            ) from error
+        finally:
+            end_with_report(folder, settings, rows)
 
     def _score(self, model: Model, split: Split, progress: Progress) -> None:
         log.info(f"Scoring the best checkpoint, from epoch {progress.best_epoch}")

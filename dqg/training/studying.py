@@ -12,7 +12,8 @@ from dqg.analysis.subject import fixed_subset
 from dqg.data.sources import Source
 from dqg.inference.components import instantiate
 from dqg.inference.model import Model
-from dqg.report.studies import EXPLANATIONS, PROBES, write_explanations, write_tables
+from dqg.report.names import EXPLANATIONS, PROBES
+from dqg.report.studies import write_explanations, write_tables
 from dqg.training.data import open_splits
 from dqg.training.trainer import scoring_trainer
 

@@ -1,0 +1,36 @@
+"""`dqg report`: one HTML page for a run, several runs or a sweep."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dqg.errors import DqgError
+from dqg.report.names import REPORT
+
+
+def report(
+    runs: Annotated[
+        list[Path], Argument(help="Run or sweep folders. The first run is the baseline.")
+    ],
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            help="The file to write.",
+            show_default=f"{REPORT} in the folder; comparison.html here for several",
+        ),
+    ] = None,
+    max_mb: Annotated[
+        float, Option(min=0, max=500, help="Leave examples out to stay under this size.")
+    ] = 5,
+) -> None:
+    """Write one HTML page for a run, several runs or a sweep."""
+    from dqg.report.page.render import write_report  # here, so that `dqg --help` doesn't wait
+
+    if output and (output.is_dir() or output.suffix.lower() not in (".html", ".htm")):
+        raise DqgError(f"--output {output}: name a file that ends in .html")
+    output = output or (runs[0] / REPORT if len(runs) == 1 else Path("comparison.html"))
+    write_report(runs, output, max_mb)
+    print(output)

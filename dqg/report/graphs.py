@@ -1,0 +1,49 @@
+"""`graphs.jsonl`: what a report needs of the data, so that a run folder stands alone."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from dqg.data.graph_batch import EdgeSetting, LabelSetting
+from dqg.data.rows import to_graphs
+from dqg.files import write_text
+from dqg.graphs.rewiring import rewire
+from dqg.report.names import GRAPHS
+
+
+def write_graphs(
+    folder: Path, rows: pa.RecordBatch, drawn: int, edges: EdgeSetting, labels: LabelSetting
+) -> None:
+    """A line per example with its nodes' gold labels. The first `drawn` hold the whole graph."""
+    label = "relevant" if labels == "question" else "relevant_released"
+    nodes = rows["nodes"]
+    relevant = pa.ListArray.from_arrays(nodes.offsets, nodes.values.field(label)).to_pylist()
+    lines = [
+        {"id": id, "relevant": list(map(int, flags))}
+        for id, flags in zip(rows["id"].to_pylist(), relevant, strict=True)
+    ]
+    for line, drawing in zip(lines, _drawings(rows[:drawn], edges), strict=False):
+        line |= drawing
+    compact = (json.dumps(line, ensure_ascii=False, separators=(",", ":")) for line in lines)
+    write_text(folder / GRAPHS, "".join(f"{line}\n" for line in compact))
+
+
+def _drawings(rows: pa.RecordBatch, edges: EdgeSetting) -> Iterator[dict[str, Any]]:
+    texts = rows.select(["context", "answer", "question"]).to_pylist()
+    for text, graph, seed in zip(texts, to_graphs(rows), rows["seed"].to_pylist(), strict=True):
+        # Full and complement graphs have too many edges to draw; their explanations list them.
+        read = graph.edges if edges == "parsed" else []
+        if edges == "shuffled":
+            read = rewire(graph.edges, seed)
+        yield text | {
+            "words": [
+                token + " " * space for token, space in zip(graph.tokens, graph.spaces, strict=True)
+            ],
+            "passage_lengths": [graph.passages.count(n) for n in range(len(text["context"]))],
+            "answer_words": [at for at, marked in enumerate(graph.answer_mask) if marked],
+            "nodes": [[graph.text(node), node.type, node.pos, node.tokens] for node in graph.nodes],
+            "edges": [[edge.source, edge.target, edge.label] for edge in read],
+        }

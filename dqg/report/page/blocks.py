@@ -1,0 +1,106 @@
+"""The parts of a page. `assets/blocks.html` has a macro for each, named after its class."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import pandas as pd
+
+from dqg.report.page.words import number, span
+from dqg.report.tables import as_csv, as_latex
+
+
+class Block:
+    @property
+    def macro(self) -> str:
+        return type(self).__name__.lower()
+
+
+@dataclass
+class Section:
+    title: str
+    intro: str = ""
+    blocks: list[Block] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)  # Text between backticks is set as code.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def anchor(self) -> str:
+        return self.title.lower().replace(" ", "-")
+
+
+@dataclass
+class Tabs(Block):
+    """One panel at a time."""
+
+    label: str
+    panels: dict[str, list[Block]]
+
+
+@dataclass
+class Grid(Block):
+    """Side by side, where there is room."""
+
+    blocks: list[Block]
+
+
+@dataclass
+class Folded(Block):
+    title: str
+    blocks: list[Block]
+
+
+class Cell(NamedTuple):
+    text: str
+    aside: str = ""  # its interval or spread
+
+
+@dataclass
+class Tiles(Block):
+    figures: dict[str, Cell]
+
+
+@dataclass
+class Table(Block):
+    """Columns `X_low` and `X_high`, or `X_sd`, are shown within `X`; the CSV keeps them apart."""
+
+    title: str
+    frame: pd.DataFrame
+    note: str = ""
+    digits: int = 2
+
+    @cached_property
+    def header(self) -> list[str]:
+        return [name for name in self.frame if not name.endswith(("_low", "_high", "_sd"))]
+
+    @cached_property
+    def numeric(self) -> list[bool]:
+        return [pd.api.types.is_numeric_dtype(self.frame[name]) for name in self.header]
+
+    @cached_property
+    def rows(self) -> list[list[Cell]]:
+        records = self.frame.to_dict("records")
+        return [[self._cell(record, name) for name in self.header] for record in records]
+
+    @property
+    def csv(self) -> str:
+        return as_csv(self.frame)
+
+    @property
+    def latex(self) -> str:
+        rows: Iterable[list[str]] = ([" ".join(cell) for cell in row] for row in self.rows)
+        return as_latex(self.header, rows, "".join("lr"[right] for right in self.numeric))
+
+    def _cell(self, record: dict, name: str) -> Cell:
+        if pd.isna(value := record[name]):
+            return Cell("")
+        if not isinstance(value, float):
+            return Cell(f"{value:,}" if isinstance(value, int) else str(value))
+        text = number(value, self.digits)
+        if pd.notna(spread := record.get(f"{name}_sd", math.nan)):
+            return Cell(text, f"± {number(spread, self.digits)}")
+        if pd.notna(low := record.get(f"{name}_low", math.nan)):
+            return Cell(text, f"({span(low, record[f'{name}_high'], self.digits)})")
+        return Cell(text)

@@ -1,0 +1,132 @@
+"""Putting the page together."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from dqg.errors import DqgError
+from dqg.files import write_text
+from dqg.report.page import curves, differences, explainers, heads, means, probes, scores, setup
+from dqg.report.page.blocks import Section
+from dqg.report.page.examples import Browser, browse
+from dqg.report.page.groups import group_runs
+from dqg.report.page.results import Results, find_runs
+from dqg.report.page.words import counted, listed, number, span
+
+ASSETS = Path(__file__).parent / "assets"
+SCRIPTS = ("dom.js", "tabs.js", "layout.js", "graph.js", "passages.js", "example.js", "list.js")
+MAX_MB = 5.0
+BROWSER_BYTES = 6000  # its controls and notes
+
+
+@dataclass
+class Page:
+    title: str
+    chips: list[str]
+    cautions: list[str]
+    sections: list[Section]  # The examples come before the last.
+    runs: list[tuple[Results, str]]  # with their names in the example browser
+
+
+def write_report(folders: Sequence[Path], output: Path, max_mb: float = MAX_MB) -> None:
+    """One file that needs nothing else, of a run, several, or the jobs of a sweep."""
+    runs, empty = find_runs(folders)
+    page = _of_one(runs[0]) if len(runs) == 1 else _of_several(runs, folders)
+    page.cautions += [f"Job `{job.name}` of the sweep left no results." for job in empty]
+    needed = len(_render(page, Browser([])).encode()) + BROWSER_BYTES
+    if needed > max_mb * 1e6:
+        raise DqgError(f"this report needs {needed / 1e6:.2f} MB without examples: raise --max-mb")
+    write_text(output, _render(page, browse(page.runs, int(max_mb * 1e6) - needed)))
+
+
+def _of_one(run: Results) -> Page:
+    parts = [part.section(run) for part in (scores, curves, probes, explainers, heads, setup)]
+    chips = setup.summary(setup.settings_of(run))
+    return Page(run.name, chips, list(scores.cautions(run)), parts, [(run, run.name)])
+
+
+def _of_several(runs: Sequence[Results], folders: Sequence[Path]) -> Page:
+    if not (scored := [run for run in runs if run.scores()]):
+        raise DqgError("none of these runs has scores to compare: report on each by itself")
+    groups = group_runs(scored)
+    parts = [means.scores(groups), differences.section(groups), curves.compared(groups)]
+    parts += [means.probed(groups), means.setups(groups)]
+    each = [setup.settings_of(run) for run in scored]
+    shared = {k: v for k, v in each[0].items() if all(other.get(k) == v for other in each)}
+    named = [
+        (run, group.name + f" seed={run.config['seed']}" * (len(group.runs) > 1))
+        for group in groups
+        for run in group.runs
+    ]
+    title = counted(len(scored), "run") + f" of {folders[0].resolve().name}" * (len(folders) == 1)
+    return Page(title, setup.summary(shared), list(_cautions(runs, scored)), parts, named)
+
+
+def _cautions(runs: Sequence[Results], scored: Sequence[Results]) -> Iterator[str]:
+    if unscored := [f"`{run.name}`" for run in runs if run not in scored]:
+        yield f"Left out for having no scores: {listed(unscored)}."
+    if len({run.examples_key for run in scored}) > 1:
+        yield "These runs were not all scored on the same examples, so not all scores compare."
+    if len({run.record.get("commit") for run in scored} - {None}) > 1:
+        yield "These runs were made by different commits of dqg."
+    told = {run: list(scores.cautions(run)) for run in scored}
+    for text in dict.fromkeys(text for texts in told.values() for text in texts):
+        names = [f"`{run.name}`" for run in scored if text in told[run]]
+        which = listed(names) if len(names) <= 4 else f"{len(names)} of the runs"
+        yield text + f" That holds for {which}." * (len(names) < len(scored))
+
+
+def _render(page: Page, browser: Browser) -> str:
+    ours = "\n".join(_asset(name) for name in SCRIPTS)
+    scripts = [_asset("cytoscape/cytoscape.min.js"), ours]
+    # The browser runs these two scripts and nothing else, and fetches nothing.
+    hashes = (base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in hashes)
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            page=page,
+            browser=browser,
+            data=Markup(browser.json),
+            style=Markup(_asset("page.css") + _asset("charts.css") + _asset("examples.css")),
+            scripts=map(Markup, scripts),
+            policy=f"default-src 'none'; style-src 'unsafe-inline'; script-src {allowed}",
+        )
+    )
+
+
+def _asset(name: str) -> str:
+    return (ASSETS / name).read_text(encoding="utf-8")
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"number": number, "prose": _prose, "download": _download}
+    templates.globals |= {"span": span, "zip": zip}
+    return templates
+
+
+def _prose(text: str) -> Markup:
+    """Code between backticks, and intervals in a quieter type."""
+    html = re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))
+    return Markup(re.sub(r"\([−\d.,%]+ to [−\d.,%]+\)", r"<small>\g<0></small>", html))
+
+
+def _download(text: str) -> str:
+    return f"data:text/plain;charset=utf-8,{quote(text, safe=',:=()')}"

@@ -1,0 +1,69 @@
+"""A run's scores per example and per bootstrap resample, from its stored predictions."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from dqg.metrics.bootstrap import Measure, resample_counts
+from dqg.metrics.questions import measure_questions
+from dqg.metrics.selection import selection_scores
+from dqg.report.page.results import Results
+
+# Stored probabilities are rounded. A score that moves by more than this gets no interval.
+TOLERANCE = 0.05
+SELECTION = {"average_precision": "ap", "accuracy": "acc"}
+
+_measured: WeakKeyDictionary[Results, dict[str, Measure]] = WeakKeyDictionary()
+
+
+def rouge_per_example(run: Results) -> dict[str, float]:
+    if not (measure := _measures(run).get("rouge_l")):
+        return {}
+    return dict(zip(run.predictions, map(measure.formula, measure.statistics), strict=True))
+
+
+def resampled(run: Results, order: Sequence[str] | None = None) -> dict[str, np.ndarray]:
+    """Each score under each resample. Runs with one `order` of ids meet the same examples."""
+    if len(run.predictions) < 2:
+        return {}
+    place = {id: at for at, id in enumerate(order or run.predictions)}
+    counts = _counts(len(place))[:, [place[id] for id in run.predictions]]
+    values = {name: measure.resampled(counts) for name, measure in _measures(run).items()}
+    values |= _selection(run, counts)
+    stored = run.scores()
+    return {
+        name: found[1:]
+        for name, found in values.items()
+        if abs(found[0] - stored.get(name, np.inf)) <= TOLERANCE
+    }
+
+
+@lru_cache(maxsize=1)
+def _counts(examples: int) -> np.ndarray:
+    """Every example once, and then the resamples of `dqg score`."""
+    return np.vstack([np.ones(examples), resample_counts(examples)]).astype(np.float32)
+
+
+def _measures(run: Results) -> dict[str, Measure]:
+    if run not in _measured:
+        lines = [line for line in run.predictions.values() if "prediction" in line]
+        written, gold = ([line[key] for line in lines] for key in ("prediction", "question"))
+        _measured[run] = measure_questions(written, gold, meteor=False) if lines else {}
+    return _measured[run]
+
+
+def _selection(run: Results, counts: np.ndarray) -> dict[str, np.ndarray]:
+    chances = [line.get("selection", ()) for line in run.predictions.values()]
+    labels = [run.graphs.get(id, {}).get("relevant", ()) for id in run.predictions]
+    sizes = list(map(len, chances))
+    if not any(sizes) or sizes != list(map(len, labels)):
+        return {}
+    scores = selection_scores(
+        np.concatenate(chances) - 0.5,
+        np.concatenate(labels).astype(bool),
+        np.arange(len(sizes)).repeat(sizes),
+        np.ascontiguousarray(counts.T),
+    )
+    return {f"selection_{SELECTION.get(name, name)}": found for name, found in scores.items()}
