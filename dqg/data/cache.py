@@ -43,25 +43,28 @@ class GraphCache:
         # Check every file first: a bad test record should not wait for the training graphs.
         surveys = {split: self._survey(split) for split in paths if not _intact(paths[split])}
         for split, (count, notices) in surveys.items():
+            path = paths[split]
             self.folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(paths[split].with_suffix(".lock")):
-                if not _intact(paths[split]):  # Another job may have built it while we waited.
+            with FileLock(path.with_suffix(".lock")):
+                if not _intact(path):  # Another job may have built it while we waited.
                     examples = (item for item in self._items(split) if isinstance(item, Example))
                     chunks = _build(self.builder, examples, count)
                     chunks = track(chunks, f"Building {split} graphs", count, size=len)
-                    self._keep(split, paths[split], chunks, notices)
+                    self._keep(path, self._if_unchanged(split, path, chunks), notices)
         return {split: GraphStore(path) for split, path in paths.items()}
 
-    def _keep(
-        self, split: Split, path: Path, chunks: Iterable[pa.RecordBatch], notices: list[str]
-    ) -> None:
+    def _keep(self, path: Path, chunks: Iterable[pa.RecordBatch], notices: list[str]) -> None:
         remove_scraps(self.folder, path.name)
         GraphStore.write(path, chunks, notices)
-        # Otherwise the new content would stand under the old content's name for ever.
-        if self._path(split) != path:
-            path.unlink()
-            raise DqgError(f"the {split} data or its code changed while it was read; run again")
         write_text(path.with_suffix(".crc"), _checksum(path))
+
+    def _if_unchanged(
+        self, split: Split, path: Path, chunks: Iterable[pa.RecordBatch]
+    ) -> Iterator[pa.RecordBatch]:
+        """Otherwise a file's new content would stand under its old content's name for ever."""
+        yield from chunks
+        if self._path(split) != path:
+            raise DqgError(f"the {split} data or its code changed while it was read; run again")
 
     def _path(self, split: Split) -> Path:
         key = hashlib.sha256(Path(rows.__file__).read_bytes())
