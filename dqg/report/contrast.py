@@ -81,7 +81,7 @@ class Contrast:
     def _most_moved(self) -> str:
         nodes = self.nodes.sort_values("change", key=abs, ascending=False, kind="stable")
         shown = nodes["selected_before"] != nodes["selected_after"]
-        shown.iloc[:MOST_MOVED] = True
+        shown.iloc[: min(MOST_MOVED, nodes["change"].round(3).ne(0).sum())] = True
         lines = ["node  before  after  change  selected   text"]
         for node in nodes[shown].itertuples():
             was, now = (
@@ -90,6 +90,7 @@ class Contrast:
             selected = was if was == now else f"{was} -> {now}"
             figures = f"{node.before:6.3f} {node.after:6.3f} {node.change:+7.3f}"
             lines.append(f"{node.Index:4}  {figures}  {selected:9}  {node.text}")
-        if others := (~shown).sum():
-            lines.append(f"and {others} that moved less, in .nodes")
-        return "\n".join(lines)
+        if len(rest := nodes["change"][~shown].abs()):
+            bound = int(1000 * rest.max() + 1) / 1000
+            lines.append(f"{len(rest)} of {len(nodes)} nodes moved by less than {bound:.3f}")
+        return "\n".join(lines[0 if shown.any() else 1 :])

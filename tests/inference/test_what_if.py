@@ -101,6 +101,14 @@ def test_the_question_follows_the_graph(make, graph):
     assert len(questions) > 1
 
 
+def test_a_pretrained_backbone_loses_the_edges_too(make, graph, pretrained):
+    model = make(*pretrained["t5"])
+    kept = [edge for edge in graph.edges if edge.label != "SIMILAR"]
+    contrast = model.what_if(CONTEXT, ANSWER, remove="SIMILAR")
+    assert_outcome(contrast, "before", run(model, graph))
+    assert_outcome(contrast, "after", run(model, replace(graph, edges=kept)))
+
+
 def test_without_any_edge_a_complement_is_the_full_graph(make, graph):
     model = make("edges=complement")
     contrast = model.what_if(CONTEXT, ANSWER, remove={edge.label for edge in graph.edges})
@@ -207,7 +215,7 @@ def test_print_shows_both_questions_and_every_changed_selection(model, monkeypat
     assert table.splitlines()[1].endswith("-0.400  no         is")
     assert table.splitlines()[2:] == [
         "   7   0.450  0.550  +0.100  no -> yes  in Oslo",
-        "and 6 that moved less, in .nodes",
+        "6 of 8 nodes moved by less than 0.201",
     ]
 
 
