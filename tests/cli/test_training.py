@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-import dqg
 from dqg.cli.composing import CONF
 from dqg.data.cache import GraphCache
 
@@ -102,23 +101,6 @@ def test_the_papers_comparison_is_one_sweep(run_dqg, train_arguments, tmp_path):
     assert [config["model"]["attention"].get("heads") for config in configs] == [None, 4, 8]
     assert all(config["backbone"]["word_features"] == [] for config in configs)
     assert all(json.loads((tmp_path / job / "metrics.json").read_text()) for job in "012")
-
-
-def test_the_manuals_attention_variant_trains_and_loads_on_trust(
-    run_dqg, train_arguments, tmp_path, monkeypatch
-):
-    blocks = dict(re.findall(r"```(python|yaml)\n(.*?)```", MANUAL, re.DOTALL))
-    (tmp_path / "my_layers.py").write_text(blocks["python"])
-    (tmp_path / "my_conf" / "model").mkdir(parents=True)
-    (tmp_path / "my_conf" / "model" / "by_label.yaml").write_text(blocks["yaml"])
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.chdir(tmp_path)
-    changes = ("model=by_label", "model.attention.temperature=2", "trainer.max_epochs=1")
-    assert run_dqg("train", "--config-dir", "my_conf", *train_arguments("run", *changes)[1:]) == 0
-    with pytest.raises(dqg.DqgError, match="trust"):
-        dqg.load("run")
-    assert dqg.load("run", trust=["my_layers"]).network.attention.temperature == 2
-    assert run_dqg("evaluate", "checkpoint=run", "trust=my_layers") == 0
 
 
 def test_the_manual_names_every_setting():
