@@ -53,13 +53,13 @@ def compared(groups: Sequence[Group]) -> Section:
     ]
     x_name = _x_name([table for *_, table in tables])
     blocks: list[Block] = []
-    for key, title in TITLES.items():
+    for key in ("bleu4", "selection_ap", "selection_f1"):  # Losses differ in kind between tasks.
         lines = [
             line
             for colour, name, table in tables
             for line in _line(table, f"val/{key}", x_name, name, colour)
         ]
-        blocks += [Lines(title, lines, x_name)] if lines and key != "rouge_l" else []
+        blocks += [Lines(TITLES[key], lines, x_name)] if lines else []
     intro = "On valid, with a line for each run."
     return Section("Training", intro, [Grid(blocks)] if blocks else [])
 

@@ -40,7 +40,8 @@ def section(groups: Sequence[Group]) -> Section:
         f"Means less that of the baseline, `{baseline.name}`, on the same examples, with 95% "
         "intervals. The one over seeds is Student's, paired where both sides have the same seeds "
         "and otherwise Welch's. The one over examples is a paired bootstrap, which takes the "
-        "trained models as given. Neither is corrected for the number of comparisons."
+        "trained models as given. Findings and whiskers span both. Neither is corrected for the "
+        "number of comparisons."
     )
     panels = {SCORES[name]: _panel(part, SCORES[name]) for name, part in by_score.items()}
     findings = [_finding(by_score[n], SCORES[n], baseline) for n in LEADING if n in by_score]
@@ -126,7 +127,7 @@ def _panel(rows: pd.DataFrame, name: str) -> list[Block]:
         )
         for row in _widest(rows).to_dict("records")
     ]
-    note = "Whiskers span both intervals. A bar is pale if they include zero, or are missing."
+    note = "A bar is pale if its whiskers include zero, or are missing."
     shown = rows.dropna(axis=1, how="all")
     if any(unit in shown and shown[unit].notna().all() for unit in UNITS):
         shown = shown.drop(columns="difference")  # That column repeats it.
@@ -142,7 +143,7 @@ def _finding(rows: pd.DataFrame, name: str, baseline: Group) -> str:
         "is lower": rows["difference_high"] < 0,
     }
     unsure = (rows["difference_low"] <= 0) & (rows["difference_high"] >= 0)
-    verdicts["cannot be told apart"] = unsure
+    verdicts["is not measurably different"] = unsure
     verdicts["has a difference with no interval"] = rows["difference_low"].isna()
     clauses = []
     for verdict, chosen in verdicts.items():

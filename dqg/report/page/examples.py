@@ -33,9 +33,10 @@ class Source:
     @property
     def ids(self) -> list[str]:
         """The explained first, then those with a graph."""
-        drawn = [id for id, line in self.run.graphs.items() if "nodes" in line]
+        drawn = [id for id, graph in self.run.graphs.items() if graph.drawing]
         rest = sorted(self.run.predictions, key=lambda id: hashlib.sha256(id.encode()).digest())
-        return list(dict.fromkeys([*self.explanations.targets, *drawn, *rest]))
+        ids = dict.fromkeys([*self.explanations.targets, *drawn, *rest])
+        return [id for id in ids if id in self.run.predictions or not rest]
 
     def described(self) -> dict[str, Any]:
         settings = settings_of(self.run)
@@ -47,24 +48,23 @@ class Source:
         }
 
     def text(self, id: str) -> Line | None:
-        line = self.run.predictions.get(id) or self.run.graphs.get(id, {})
-        if "context" in line:
-            return {key: line[key] for key in EXAMPLE}
-        return {"id": id, "context": []} if id in self.explanations.targets else None
+        if self.run.predictions:
+            line = self.run.predictions.get(id)
+        elif not (line := self.run.drawing(id)):  # `dqg explain`, before it stored graphs
+            return {"id": id, "context": []}
+        return line and {key: line[key] for key in EXAMPLE}
 
     def graph(self, id: str) -> dict[str, Any] | None:
-        if "nodes" in (line := self.run.graphs.get(id, {})):
+        if line := self.run.drawing(id):
             drawing = {key: line[key] for key in (*DRAWING, "relevant")}
             return drawing | {"links": as_links(line["edges"])}
-        if id in self.explanations.targets and (nodes := self.explanations.nodes(id)):
-            return {"nodes": nodes, "links": []}
-        return None
+        return self.explanations.graph(id) if id in self.explanations.targets else None
 
     def output(self, id: str) -> dict[str, Any]:
         line = self.run.predictions.get(id, {})
         output = {key: line[key] for key in ("prediction", "selection") if key in line}
         figures = {"rouge": self.rouge.get(id), "confidence": line.get("score")}
-        relevant = self.run.graphs.get(id, {}).get("relevant")
+        relevant = self.run.relevant(id)
         if relevant and len(relevant) == len(chances := line.get("selection", ())):
             chosen = [chance > 0.5 for chance in chances]
             hits = sum(both == (1, True) for both in zip(relevant, chosen, strict=True))
@@ -92,7 +92,8 @@ def browse(named: Sequence[tuple[Results, str]], room: int) -> Browser:
     first, browser = sources[0], Browser([source.described() for source in sources])
     room -= len(browser.json.encode())
     room_for_explanations = room * EXPLANATIONS_SHARE
-    ids = first.ids
+    stored = {id for source in sources for id in source.explanations.targets} & set(first.ids)
+    ids = sorted(first.ids, key=lambda id: id not in stored)
     places = {id: place for place, id in enumerate(first.run.predictions or ids)}
     explained = drawn = 0
     for id in ids:
@@ -106,9 +107,9 @@ def browse(named: Sequence[tuple[Results, str]], room: int) -> Browser:
         if (size := len(text.encode()) + 1) <= room:
             browser.examples.append(text)
             room, drawn = room - size, drawn + bool(example["graphs"])
-        elif size < 10 * room or len(browser.examples) > 10:
-            break  # Going on would favour short examples; only a giant one is stepped over.
-    browser.notes = _notes(sources, len(browser.examples), drawn, explained)
+        elif browser.examples:
+            break  # Going on would favour short examples.
+    browser.notes = _notes(first, len(browser.examples), drawn, explained, len(stored))
     return browser
 
 
@@ -128,20 +129,18 @@ def _example(id: str, sources: Sequence[Source]) -> dict[str, Any]:
 def _explain(example: dict[str, Any], sources: Sequence[Source]) -> bool:
     found = False
     for source, output in zip(sources, example["runs"], strict=True):
-        if output and "graph" in output and example["id"] in source.explanations.targets:
-            known = example["graphs"][output["graph"]]["links"]
+        if output is not None and example["id"] in source.explanations.targets:
+            known = example["graphs"][output["graph"]]["links"] if "graph" in output else []
             output["why"], found = source.explanations.of(example["id"], known), True
     return found
 
 
-def _notes(sources: Sequence[Source], shown: int, drawn: int, explained: int) -> list[str]:
-    first = sources[0]
-    total, stored = len(first.ids), len(first.explanations.targets)
+def _notes(first: Source, shown: int, drawn: int, explained: int, stored: int) -> list[str]:
+    total = len(first.ids)
     notes = [f"{counted(shown, 'example')}: {drawn:,} with a graph, {explained:,} explained."]
     cuts = [f"{total - shown:,} of the {counted(total, 'example')}"] * (shown < total)
-    cuts += [f"the explanations of {stored - explained:,} of the {stored:,} explained"] * (
-        explained < stored and bool(drawn)
-    )
+    if explained < stored:
+        cuts.append(f"the explanations of {stored - explained:,} of the {stored:,} explained")
     if cuts:
         notes.append(
             f"Left out to keep this file small: {', and '.join(cuts)}. The rest are a random "

@@ -8,6 +8,7 @@ from dqg.report.names import EXPLANATIONS
 from dqg.report.page.blocks import Block, Folded, Grid, Section, Table, Tabs
 from dqg.report.page.charts import Line, Lines
 from dqg.report.page.results import Results
+from dqg.report.page.setup import settings_of
 from dqg.report.page.words import VIEWS, counted, digits_for, estimate, listed
 
 CURVES = {
@@ -35,6 +36,8 @@ def section(run: Results) -> Section:
     fidelity = run.table(f"{EXPLANATIONS}/fidelity", columns)
     notes = run.skipped(EXPLANATIONS)
     if fidelity is None:
+        if "split" not in run.config and settings_of(run).get("analysis.mode") == "quick":
+            notes.append("No fidelity curves, heat map or heads, as the run had analysis=quick.")
         return Section("Explainers", notes=notes)
     colours = {name: colour for colour, name in enumerate(fidelity["explainer"].unique())}
     panels: dict[str, list[Block]] = {}
@@ -86,14 +89,15 @@ def _about_fidelity(table: pd.DataFrame) -> Iterator[str]:
     if rows.empty:
         return
     best = rows.nlargest(1, GAIN).to_dict("records")[0]
+    about = f"For {VIEWS.get(view, view)}, on {counted(best['examples'], 'example')}"
     text = (
-        f"For {VIEWS.get(view, view)}, `{best['explainer']}` has the highest fidelity+: deleting "
+        f"{about}, `{best['explainer']}` has the highest fidelity+: deleting "
         f"its top {SHARE:.0%} of links costs {estimate(best, GAIN, digits_for(rows[GAIN]))} points "
         "of probability more than deleting at random."
     )
     weak = [f"`{name}`" for name in rows[rows[f"{GAIN}_low"] <= 0]["explainer"]]
     if len(weak) == len(rows):
-        yield f"For {VIEWS.get(view, view)}, no explainer's fidelity+ measurably beats random."
+        yield f"{about}, no explainer's fidelity+ measurably beats random."
     else:
         yield text + f" Not measurably better than random: {listed(weak)}." * bool(weak)
 

@@ -25,10 +25,13 @@ class Explanations:
             )
             self._links, self._rows = links, links.groupby("example").indices
 
-    def nodes(self, id: str) -> list[list[Any]]:
+    def graph(self, id: str) -> dict[str, Any] | None:
         """For a run that stored no graphs: each node's text and tag, but no type or words."""
         rows = self.targets[id].query("node >= 0").drop_duplicates("node").sort_values("node")
-        return [[row.text, None, row.tag, []] for row in rows.itertuples()]
+        if rows.empty:
+            return None
+        nodes: list[Any] = [[row.text, None, row.tag, []] for row in rows.itertuples()]
+        return {"nodes": nodes, "relevant": list(map(int, rows["relevant"])), "links": []}
 
     def of(self, id: str, known: list[Link]) -> dict[str, Any]:
         """`links` are those that `known` lacks. Each of the `targets` is keyed "view node", and

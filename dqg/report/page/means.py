@@ -14,6 +14,7 @@ from dqg.report.page.setup import without_folders
 from dqg.report.page.words import HEADLINE, SCORES, counted, digits_for, listed, probe_metrics
 
 LABELS_SHOWN = 12
+ENDS = ("_low", "_high")
 
 
 def scores(groups: Sequence[Group]) -> Section:
@@ -28,7 +29,7 @@ def scores(groups: Sequence[Group]) -> Section:
     findings = []
     for number, members in enumerate(sets, 1):
         first = members[0].runs[0]
-        examples = counted(len(first.predictions), f"{first.split} example")
+        examples = counted(first.size, f"{first.split} example")
         title = f"On {examples}" + f" (set {number})" * (len(sets) > 1)
         blocks.append(Table(title, pd.DataFrame(map(_mean_scores, members)), _warning(members)))
         if number == 1:
@@ -58,8 +59,9 @@ def probed(groups: Sequence[Group]) -> Section:
         for metric, name in probe_metrics(table).items()
     }
     intro = (
-        "The mean over seeds, ± their standard deviation. A negative number means that the model "
-        "relies on what was taken. Each run's own report has its intervals, heads and explainers."
+        "The mean over seeds ± their standard deviation or, for one seed, its 95% interval over n "
+        "examples. A negative number means that the model relies on what was taken. Each run's "
+        "own report has the rarer labels, the heads and the explainers."
     )
     return Section("Probes", intro, [Tabs("Measured by", panels)])
 
@@ -118,8 +120,9 @@ def _probe_rows(group: Group) -> Iterator[pd.DataFrame]:
         probe = nodes["feature"] + " " + nodes["probe"]
         yield nodes.assign(kind="Node features: change", probe=probe, runs=name)
         if edges is not None:
-            kind, change = "Edge labels: change beyond the control", edges["beyond_control"]
-            yield edges.assign(kind=kind, probe=edges["label"], change=change, runs=name)
+            kind = "Edge labels: change beyond the control"
+            beyond = {f"change{end}": edges[f"beyond_control{end}"] for end in ("", *ENDS)}
+            yield edges.assign(kind=kind, probe=edges["label"], runs=name, **beyond)
 
 
 def _probe_table(rows: pd.DataFrame, title: str) -> Table:
@@ -127,6 +130,10 @@ def _probe_table(rows: pd.DataFrame, title: str) -> Table:
     probes_shown = rows.groupby("runs", sort=False).head(LABELS_SHOWN)["probe"].unique()
     table = pd.DataFrame(index=pd.Index(probes_shown, name="probe"))
     for name, part in rows.groupby("runs", sort=False):
-        changes = part.groupby("probe")["change"]
-        table[name], table[f"{name}_sd"] = changes.mean(), changes.std()
+        seeds = part.groupby("probe")
+        table[name] = seeds["change"].mean()
+        if seeds.size().max() > 1:
+            table[f"{name}_sd"] = seeds["change"].std()
+        else:
+            table = table.assign(**{name + end: seeds[f"change{end}"].first() for end in ENDS})
     return Table(title, table.reset_index(), digits=digits_for(rows["change"]))

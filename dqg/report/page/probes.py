@@ -142,11 +142,12 @@ def _about_features(rows: pd.DataFrame, name: str) -> Iterator[str]:
         f"{estimate(row, 'change', digits)} for `{row['feature']}`"
         for row in used.to_dict("records")
     ]
-    text = f"Permuting a node feature changes {name} by {listed(parts)}."
+    on = f"On {counted(rows['examples'].iloc[0], 'example')}"
+    text = f"{on}, permuting a node feature changes {name} by {listed(parts)}."
     if not parts:
-        text = f"No node feature, when permuted, measurably lowers {name}."
+        text = f"{on}, permuting a node feature does not measurably lower {name}."
     if hidden := [f"`{feature}`" for feature in rows.dropna(subset="note")["feature"]]:
-        which = "all of them" if len(hidden) == len(rows) else listed(hidden)
+        which = "every node feature" if len(hidden) == len(rows) else listed(hidden)
         text += f" Word features repeat {which}, and so hide part of the effect."
     yield text
 

@@ -26,7 +26,7 @@ def rouge_per_example(run: Results) -> dict[str, float]:
 
 def resampled(run: Results, order: Sequence[str] | None = None) -> dict[str, np.ndarray]:
     """Each score under each resample. Runs with one `order` of ids meet the same examples."""
-    if len(run.predictions) < 2:
+    if len(run.predictions) != run.size or run.size < 2:
         return {}
     place = {id: at for at, id in enumerate(order or run.predictions)}
     counts = _counts(len(place))[:, [place[id] for id in run.predictions]]
@@ -56,7 +56,7 @@ def _measures(run: Results) -> dict[str, Measure]:
 
 def _selection(run: Results, counts: np.ndarray) -> dict[str, np.ndarray]:
     chances = [line.get("selection", ()) for line in run.predictions.values()]
-    labels = [run.graphs.get(id, {}).get("relevant", ()) for id in run.predictions]
+    labels = [run.relevant(id) for id in run.predictions]
     sizes = list(map(len, chances))
     if not any(sizes) or sizes != list(map(len, labels)):
         return {}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 import yaml
@@ -20,6 +20,11 @@ Read = TypeVar("Read")
 
 TEXT_COLUMNS = ("id", "label", "tag", "text", "question", "explainer", "note")
 EXAMPLE = ("id", "context", "answer", "question")
+
+
+class StoredGraph(NamedTuple):
+    relevant: list[int]
+    drawing: bytes | None  # Parsed when it is needed: a sweep's would fill gigabytes.
 
 
 def find_runs(paths: Sequence[Path]) -> tuple[list["Results"], list[Path]]:
@@ -73,12 +78,19 @@ class Results:
     @cached_property
     def predictions(self) -> dict[str, Line]:
         """By id, in the order of the data."""
-        return _read(self.folder / names.PREDICTIONS, lambda path: _lines(path, EXAMPLE)) or {}
+        return _read(self.folder / names.PREDICTIONS, _predictions) or {}
 
     @cached_property
-    def graphs(self) -> dict[str, Line]:
+    def graphs(self) -> dict[str, StoredGraph]:
         """By id, in the random order that the analysis takes."""
-        return _read(self.folder / names.GRAPHS, lambda path: _lines(path, ["relevant"])) or {}
+        return _read(self.folder / names.GRAPHS, _graphs) or {}
+
+    def relevant(self, id: str) -> list[int]:
+        """The gold label of each node; empty if the run did not store them."""
+        return self.graphs[id].relevant if id in self.graphs else []
+
+    def drawing(self, id: str) -> Line:
+        return json.loads(self.graphs[id].drawing or "{}") if id in self.graphs else {}
 
     @cached_property
     def examples_key(self) -> str:
@@ -91,6 +103,11 @@ class Results:
     def split(self) -> str:
         """That of the predictions and the analysis."""
         return self.config.get("split") or ("test" if "test" in self.data else "valid")
+
+    @property
+    def size(self) -> int:
+        """How many examples were scored."""
+        return self.data.get(self.split, {}).get("examples", len(self.predictions))
 
     @property
     def stopped_early(self) -> bool:
@@ -140,7 +157,16 @@ def _numbers(path: Path) -> dict[str, float]:
     return {key: float(value) for key, value in _object(path).items()}
 
 
-def _lines(path: Path, keys: Sequence[str]) -> dict[str, Line]:
+def _predictions(path: Path) -> dict[str, Line]:
     with path.open("rb") as file:
         lines = [json.loads(line) for line in file if line.strip()]
-    return {line["id"]: {key: line[key] for key in keys} | line for line in lines}
+    return {line["id"]: {key: line[key] for key in EXAMPLE} | line for line in lines}
+
+
+def _graphs(path: Path) -> dict[str, StoredGraph]:
+    with path.open("rb") as file:
+        return {
+            line["id"]: StoredGraph(line["relevant"], text if "nodes" in line else None)
+            for text in file
+            if (line := json.loads(text))
+        }

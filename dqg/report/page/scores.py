@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from dqg.metrics.bootstrap import interval
-from dqg.report.names import EXPLANATIONS
+from dqg.report.names import EXPLANATIONS, PREDICTIONS
 from dqg.report.page.blocks import Cell, Folded, Section, Table, Tiles
 from dqg.report.page.resampling import resampled
 from dqg.report.page.results import Results
@@ -30,7 +30,7 @@ def section(run: Results) -> Section:
 
     leading = [name for name in HEADLINE if name in rows]
     tiles = {SCORES[name]: _tile(rows[name], split) for name in leading}
-    examples = counted(len(run.predictions), f"{split} example") if run.predictions else split
+    examples = counted(run.size, f"{split} example")
     told = listed([f"{SCORES[name]} is {estimate(rows[name], split, 1)}" for name in leading])
     table = Table("Scores", pd.DataFrame(list(rows.values())))
     return Section(
@@ -51,6 +51,8 @@ def cautions(run: Results) -> Iterator[str]:
         yield "The scores are on valid, which also chose the checkpoint, so they are optimistic."
     if run.metrics and "split" not in run.config and _analysis_unfinished(run):
         yield "The run's analysis has not finished, so parts of this page are missing."
+    if run.metrics and len(run.predictions) != run.size:
+        yield f"`{PREDICTIONS}` lacks some of the scored examples, so there are no intervals."
     if run.split == "train":
         yield "The results are on the examples that the model was trained on."
     if shared := run.data.get(run.split, {}).get("also_in_train"):

@@ -127,8 +127,8 @@ class ExampleView {
         ? `Why ask “${target.question ?? ""}”`
         : `Why is “${this.graph.nodes[this.node][0]}” ${target.selected ? "" : "not "}selected${model}?`;
     const probability = `Probability${this.node === QUESTION ? " per word" : ""} ${target.probability.toFixed(2)}`;
-    const links = `Links at or over the threshold: ${kept} of ${target.candidates.length} in reach`;
-    return [make("b", {}, asked), ` ${probability}. ${links}; the largest weight is ${target.largest[explainer]}.`];
+    const links = `${kept} of ${target.candidates.length} links reach the threshold`;
+    return [make("b", {}, asked), ` ${probability}; ${links}. The largest weight is ${target.largest[explainer]}.`];
   }
 
   whyNothing() {
@@ -142,7 +142,7 @@ class ExampleView {
     const [source, target, label] = this.links[place];
     const [from, to] = [source, target].map((node) => this.graph.nodes[node][0]);
     const className = strength < 0 ? "opposes" : "supports";
-    const ends = make("span", {}, `${from} `, make("code", {}, label), ` ${to}`);
+    const ends = make("span", {}, `${from} `, label === "(unlabelled)" ? "–" : make("code", {}, label), ` ${to}`);
     return make("li", {}, make("b", { className }, fixed(strength, 2)), ends);
   }
 

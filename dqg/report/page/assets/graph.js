@@ -1,6 +1,6 @@
-const BOX = { width: 132, gap: 66, row: 44, margin: 12, line: 20 };
+const BOX = { width: 126, gap: 62, row: 44, margin: 12, line: 19, bow: 46 };
 const FILLS = { verb: "#fdf0d5", argument: "#e6eef8", modifier: "#f1e9f6" };
-const MIN_ZOOM = 0.75; // A wider graph scrolls, so that its words stay readable.
+const MIN_ZOOM = 0.8; // A wider graph scrolls, so that its words stay readable.
 const MAX_PIXELS = 8000; // Browsers refuse a larger canvas.
 const FONT = getComputedStyle(document.body).fontFamily.replaceAll('"', "");
 
@@ -22,7 +22,8 @@ const GRAPH_STYLE = Object.entries({
     "text-background-opacity": 0.9, "text-background-padding": 1,
   },
   "edge.directed": { "target-arrow-shape": "triangle" },
-  "edge.branch": { "source-endpoint": "-50% 0", "target-endpoint": "50% 0" },
+  "edge.leftwards": { "source-endpoint": "-50% 0", "target-endpoint": "50% 0" },
+  "edge.rightwards": { "source-endpoint": "50% 0", "target-endpoint": "-50% 0" },
   "edge.across": {
     "curve-style": "unbundled-bezier", "control-point-distances": "data(bend)",
     "line-style": "dashed", label: "",
@@ -34,6 +35,7 @@ const GRAPH_STYLE = Object.entries({
     width: "data(width)", color: "data(colour)", "font-weight": "bold", "z-index": 2,
     label: "data(label)", "line-style": "solid", "line-opacity": 0.7, "z-index-compare": "manual",
   },
+  "edge.kept[?unlabelled]": { "z-index": 0, "line-opacity": 0.4 }, // They would bury the words.
   core: { "active-bg-opacity": 0 },
 }).map(([selector, style]) => ({ selector, style }));
 
@@ -81,17 +83,16 @@ class Drawing {
     const edges = links.map(([source, target, label, bothWays], place) => {
       const unlabelled = label === "(unlabelled)";
       const directed = !(bothWays ?? (unlabelled || label === "SIMILAR"));
-      const rightwards = cells[source].column > cells[target].column;
+      const way = cells[source].column > cells[target].column ? "leftwards" : "rightwards";
       const aside = cells[source].column === cells[target].column; // It bows round the boxes.
+      const level = Math.abs(cells[source].row - cells[target].row) < 0.6;
       const downwards = cells[source].row < cells[target].row;
       const data = {
         id: `e${place}`, source: `n${source}`, target: `n${target}`, place, unlabelled,
         label: unlabelled ? "" : label, colour: "#9aa4b2", width: 1,
-        bend: (downwards ? -1 : 1) * (aside ? 70 : 40),
+        bend: (downwards ? -1 : 1) * (aside ? 70 : level ? 50 : 4),
       };
-      const classes = [
-        branches.has(place) ? rightwards && "branch" : "across", aside && "aside", directed && "directed",
-      ];
+      const classes = [branches.has(place) ? way : "across", aside && "aside", directed && "directed"];
       return { data, classes: classes.filter(Boolean) };
     });
     this.cy.elements().remove();
@@ -102,12 +103,12 @@ class Drawing {
   fit() {
     if (this.cy.nodes().empty()) return;
     const box = this.cy.nodes().boundingBox();
-    const [width, height] = [box.w + BOX.gap + 2 * BOX.margin, box.h + 2 * BOX.margin];
+    const [width, height] = [box.w + BOX.bow + 2 * BOX.margin, box.h + 2 * BOX.margin];
     const room = this.container.parentElement.clientWidth;
     const zoom = Math.min(1.1, Math.max(MIN_ZOOM, room / width), MAX_PIXELS / Math.max(width, height));
     const pixels = Math.max(room, Math.floor(width * zoom));
     Object.assign(this.container.style, { width: `${pixels}px`, height: `${height * zoom}px` });
-    this.cy.resize().zoom(zoom).center(this.cy.nodes()).panBy({ x: (-zoom * BOX.gap) / 2, y: 0 });
+    this.cy.resize().zoom(zoom).center(this.cy.nodes()).panBy({ x: (-zoom * BOX.bow) / 2, y: 0 });
   }
 
   // `kept` maps a link's place to its strength. It is null when nothing is explained.

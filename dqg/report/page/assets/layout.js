@@ -1,3 +1,32 @@
+const COLUMNS = 4; // that fit a laptop's screen with room to spare
+
+// By breadth-first search.
+function spanningTree(root, neighbours) {
+  const tree = { root, children: new Map([[root, []]]), branches: [], columns: 1 };
+  const queue = [[root, 1]];
+  for (const [node, column] of queue) {
+    tree.columns = column;
+    for (const [other, place] of neighbours[node].sort((a, b) => a[0] - b[0])) {
+      if (tree.children.has(other)) continue;
+      tree.children.set(other, []).get(node).push(other);
+      tree.branches.push(place);
+      queue.push([other, column + 1]);
+    }
+  }
+  return tree;
+}
+
+// From the head or, if that is too wide, from the nearest node that makes it narrower.
+function shallowTree(head, neighbours) {
+  let best = spanningTree(head, neighbours);
+  for (const node of best.children.keys()) {
+    if (best.columns <= COLUMNS) break;
+    const tree = spanningTree(node, neighbours);
+    if (tree.columns < best.columns) best = tree;
+  }
+  return best;
+}
+
 // Each sentence as a tree that grows to the right, in reading order, so that no boxes overlap.
 // Returns a column and a row for each node, and the links that are branches of a tree.
 function layOut(size, links) {
@@ -15,23 +44,16 @@ function layOut(size, links) {
   const branches = new Set();
   const roots = [];
   // Heads go first; what they don't reach hangs in a cycle.
-  for (const root of [...nodes.filter((node) => !dependents.has(node)), ...nodes]) {
-    if (children.has(root)) continue;
-    roots.push(root);
-    children.set(root, []);
-    const queue = [root];
-    for (const node of queue) {
-      for (const [other, place] of neighbours[node].sort((a, b) => a[0] - b[0])) {
-        if (children.has(other)) continue;
-        children.set(other, []).get(node).push(other);
-        branches.add(place);
-        queue.push(other);
-      }
-    }
+  for (const head of [...nodes.filter((node) => !dependents.has(node)), ...nodes]) {
+    if (children.has(head)) continue;
+    const tree = shallowTree(head, neighbours);
+    roots.push(tree.root);
+    tree.children.forEach((own, node) => children.set(node, own));
+    tree.branches.forEach((place) => branches.add(place));
   }
 
   if (!branches.size) {
-    const rows = Math.ceil(size / 4);
+    const rows = Math.ceil(size / COLUMNS);
     const cell = (node) => ({ column: Math.floor(node / rows), row: 1.3 * (node % rows) });
     return { cells: nodes.map(cell), branches };
   }
