@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help setup demo lint test test-slow notebooks bench paper
+.PHONY: help setup demo lint test test-slow notebooks bench screenshot paper
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -35,6 +35,9 @@ test-slow: $(READY) ## Run the long tests
 
 notebooks: $(READY) ## Run the notebooks, and leave them without outputs
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter-execute notebooks/*.ipynb
+
+screenshot: $(READY) ## Remake docs/report.png from the sample
+	$(BIN)/python train.py experiment=demo hydra.run.dir=outputs/demo && $(BIN)/python scripts/screenshot.py outputs/demo
 
 bench: $(READY) ## Time dqg, and write outputs/bench.json
 	$(BIN)/python -m experiments.speed $(DATA)

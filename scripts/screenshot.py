@@ -1,0 +1,37 @@
+"""Remake docs/report.png from a run on the sample: its report's findings and one example."""
+
+import io
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from dqg.report.names import REPORT
+from dqg.report.page.render import write_report
+
+PICTURE = Path(__file__).parents[1] / "docs" / "report.png"
+LEFT_OUT = "section:not(#findings, #examples), footer, #links, #source"
+
+
+def main(run: Path) -> None:
+    if not (chromium := shutil.which(os.environ.get("DQG_CHROMIUM", "chromium"))):
+        sys.exit("The screenshot needs chromium on PATH, or a browser's path in DQG_CHROMIUM")
+    write_report([run], run / REPORT)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 1180, "height": 760})
+        page.goto((run / REPORT).resolve().as_uri())
+        page.add_style_tag(content=f"{LEFT_OUT} {{ display: none }} main {{ padding-bottom: 8px }}")
+        page.locator("#list button").nth(2).click()
+        page.locator("#passages [data-node].selected").last.click()
+        page.locator("#threshold").fill("0.1")
+        page.evaluate("scrollTo(0, 0)")
+        picture = Image.open(io.BytesIO(page.screenshot(full_page=True)))
+    picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(PICTURE, optimize=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
