@@ -9,9 +9,9 @@ _FASTBIN_LIMIT, _TRIM_THRESHOLD, _MMAP_MAX = 1, -1, -4  # from glibc's malloc.h
 
 def keep_freed_memory() -> None:
     """For programs, not libraries: it sets up the whole process. Call it before importing torch."""
-    # oneDNN keeps a kernel of up to a megabyte for each shape that it has multiplied.
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "256")
+    # oneDNN keeps half a megabyte for each shape that it has multiplied, and torch a second copy.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "320")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then asks for huge pages.
     if platform.libc_ver()[0] == "glibc":
         # glibc hands each large tensor back to the kernel, which costs a quarter of a step.

@@ -61,10 +61,8 @@ def beam_search(
         steps = stepper.step(history[..., -1])
         _forbid(steps, history[..., 1:], settings)
         # At most one candidate per parent ends, so twice the beam leaves a full beam alive.
-        top_steps, top_tokens = _top(steps, min(2 * beams, steps.size(2)))
-        candidates = (totals.unsqueeze(2) + top_steps.log()).flatten(1)
-        totals, chosen = candidates.topk(min(2 * beams, candidates.size(1)))
-        parents, tokens = chosen // top_steps.size(2), top_tokens.flatten(1).gather(1, chosen)
+        totals, parents, tokens = _best_continuations(steps, totals, 2 * beams)
+        del steps  # The next step can then have its memory.
         history = torch.cat([_pick(history, parents), tokens.unsqueeze(2)], dim=2)
 
         ended = (tokens == END)[:, :beams]
@@ -102,17 +100,23 @@ def _forbid(steps: Tensor, written: Tensor, settings: SearchSettings) -> None:
         steps.scatter_(2, ngrams[..., -1].where(repeats, PAD), 0)
 
 
-def _top(steps: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`steps.topk(k)`, several times faster: the top k lie in the k blocks with the top maxima."""
-    blocks, device = steps.size(2) // BLOCK, steps.device
-    if blocks < 2 * k:
-        return steps.topk(k)
-    best = steps.unfold(2, BLOCK, BLOCK).amax(3).topk(k).indices
-    tokens = (best.unsqueeze(3) * BLOCK + torch.arange(BLOCK, device=device)).flatten(2)
-    rest = torch.arange(blocks * BLOCK, steps.size(2), device=device).expand(*steps.shape[:2], -1)
-    tokens = torch.cat([tokens, rest], dim=2)
-    top, places = steps.gather(2, tokens).topk(k)
-    return top, tokens.gather(2, places)
+def _best_continuations(steps: Tensor, totals: Tensor, k: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Each example's top k of `totals + log steps`: their values, hypotheses and tokens."""
+    (examples, hypotheses, size), device = steps.shape, steps.device
+    blocks = size // BLOCK if size >= k * BLOCK else 0
+    # Places in an example's steps laid end to end. First those that fill no whole block.
+    starts = torch.arange(hypotheses, device=device).unsqueeze(1) * size
+    places = starts + torch.arange(blocks * BLOCK, size, device=device)
+    places = places.flatten().expand(examples, -1)
+    if blocks:  # The top k lie in the k blocks with the top maxima, which are far faster to find.
+        maxima = totals.unsqueeze(2) + steps.unfold(2, BLOCK, BLOCK).amax(3).log()
+        best = maxima.flatten(1).topk(k).indices.unsqueeze(2)
+        inside = best // blocks * size + best % blocks * BLOCK + torch.arange(BLOCK, device=device)
+        places = torch.cat([inside.flatten(1), places], dim=1)
+    candidates = totals.gather(1, places // size) + steps.flatten(1).gather(1, places).log()
+    top, chosen = candidates.topk(min(k, candidates.size(1)))
+    places = places.gather(1, chosen)
+    return top, places // size, places % size
 
 
 def _pick(sequences: Tensor, chosen: Tensor) -> Tensor:

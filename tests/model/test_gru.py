@@ -11,7 +11,6 @@ from dqg.data.readers import parse_example
 from dqg.data.vocabulary import END, START, UNKNOWN
 from dqg.model.gru.bidirectional import BidirectionalGRU
 from dqg.model.gru.decoder import DecoderStepper
-from dqg.model.gru.shared_factor import SharedFactor
 from dqg.model.gru.vocabulary_loss import log_softmax_at
 
 CONTEXT = ["Zorbia is a film by Ada Quill.", "Ada Quill was born in Fenwick, as was Zorbia."]
@@ -48,16 +47,18 @@ def test_encoder_and_its_gradients_are_a_bidirectional_grus(way):
     )
 
 
-def test_chunked_vocabulary_loss_and_its_gradients_are_log_softmaxs(monkeypatch):
+@pytest.mark.parametrize("mixed", [False, True])  # In bf16 the rows are rounded up.
+def test_chunked_vocabulary_loss_and_its_gradients_are_log_softmaxs(monkeypatch, mixed):
     monkeypatch.setattr("dqg.model.gru.vocabulary_loss.LOGITS_PER_CHUNK", 40)
     torch.manual_seed(0)
     given = [(2 * torch.randn(shape)).requires_grad_() for shape in ((9, 6), (10, 6), (10,))]
     logits = nn.functional.linear(*given)
     words = torch.where(torch.arange(9) % 2 == 0, logits.argmax(1), 3)
-    actual, expected = log_softmax_at(*given, words), logits.log_softmax(1)[range(9), words]
-    assert_close(actual, expected)
+    with torch.autocast("cpu", enabled=mixed):
+        actual, expected = log_softmax_at(*given, words), logits.log_softmax(1)[range(9), words]
     slope = torch.randn(9)
-    assert_close(*(torch.autograd.grad(side, given, slope) for side in (actual, expected)))
+    sides = ([side, *torch.autograd.grad(side, given, slope)] for side in (actual, expected))
+    assert_close(*sides, **{"atol": 0.1, "rtol": 0.03} if mixed else {})
 
 
 @pytest.mark.parametrize("overrides", BACKBONES, ids=str)
@@ -139,15 +140,3 @@ def test_beam_scores_are_teacher_forced_scores(make_model, stores, overrides):
         forced = model.network(replace(batch, question=tokens[:, beam])).likelihood
         lengths = tokens[:, beam].count_nonzero(dim=1)
         assert_close(forced.log_probability.sum(1) / lengths**0.7, scores[:, beam])
-
-
-@pytest.mark.parametrize("shape", [(4, 4), (3, 4, 4)])
-def test_shared_factor_has_the_gradients_of_plain_products(shape):
-    def loop(start, factor):
-        multiply = SharedFactor(factor)
-        return multiply(multiply(multiply(start).tanh()).tanh())
-
-    start, factor = (
-        torch.randn(s, dtype=torch.double, requires_grad=True) for s in ((3, 2, 4), shape)
-    )
-    assert torch.autograd.gradcheck(loop, (start, factor))

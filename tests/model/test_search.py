@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from dqg.data.vocabulary import END, PAD, START
-from dqg.model.search import SearchSettings, _top, beam_search
+from dqg.model.search import SearchSettings, _best_continuations, beam_search
 
 WORDS = [END + 1, END + 2, END + 3]
 SIZE = WORDS[-1] + 1
@@ -84,8 +84,13 @@ def test_examples_that_finish_at_different_steps_do_not_disturb_each_other():
     assert search(tables, **settings) == [search(table[None], **settings)[0] for table in tables]
 
 
-def test_the_blockwise_top_is_the_top():
-    steps = torch.rand(3, 2, 2003, generator=torch.Generator().manual_seed(0))
-    steps[0, 0, -3:] += 1  # after the last whole block
-    steps[1, 0, 70:80] += 1  # all in one block
-    torch.testing.assert_close(_top(steps, 10), tuple(steps.topk(10)))
+@pytest.mark.parametrize("size", [20, 1984, 2003])
+def test_the_blockwise_top_is_the_top(size):
+    torch.manual_seed(0)
+    steps, totals = torch.rand(4, 3, size), -torch.rand(4, 3) / 100
+    steps[0, 1, -3:] += 1  # after the last whole block, if there is such a rest
+    steps[1, 2, 5:15] += 1  # all in one block
+    totals[2, 0] = -torch.inf
+    top, places = (totals.unsqueeze(2) + steps.log()).flatten(1).topk(10)
+    expected = top, places // size, places % size
+    torch.testing.assert_close(_best_continuations(steps, totals, 10), expected)

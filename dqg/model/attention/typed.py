@@ -9,7 +9,9 @@ from torch import Tensor
 
 from dqg.graphs.graph import NODE_TYPES
 from dqg.model.attention.base import Attention, Neighbours, pair_scores
-from dqg.model.linear import Linear
+from dqg.model.linear import Linear, linear, product_type
+
+WORTH_SORTING = 128  # nodes
 
 
 class TypedAttention(Attention):
@@ -19,15 +21,10 @@ class TypedAttention(Attention):
         self.scorer = Linear(2 * size, 1)
 
     def forward(self, states: Tensor, neighbours: Neighbours) -> tuple[Tensor, Tensor]:
-        by_type = self.matrices(states).unflatten(1, (len(NODE_TYPES), self.size))
-        if neighbours.relation_mask is None:
-            own = (
-                torch.arange(len(states), device=states.device) * len(NODE_TYPES)
-                + neighbours.node_type
-            )
-            messages = by_type.flatten(0, 1).index_select(0, own)
-        else:
-            messages = (by_type * neighbours.relation_mask[neighbours.node_type, :, None]).sum(1)
+        matrices = self.matrices.weight.unflatten(0, (len(NODE_TYPES), self.size))
+        if neighbours.relation_mask is not None:
+            matrices = torch.einsum("ts,soi->toi", neighbours.relation_mask, matrices)
+        messages = _by_own_matrix(states, matrices, neighbours.node_type)
 
         for_receiver, for_message = self.scorer.weight[0].chunk(2)
         receiving = (states * for_receiver.to(states.dtype)).sum(1, keepdim=True) + self.scorer.bias
@@ -35,3 +32,16 @@ class TypedAttention(Attention):
         scores = pair_scores(receiving, sending, neighbours)
         read, attention = self.attend(messages.unsqueeze(1), scores, neighbours)
         return read.squeeze(1), attention
+
+
+def _by_own_matrix(states: Tensor, matrices: Tensor, types: Tensor) -> Tensor:
+    matrices = matrices.to(product_type(states))
+    # Sorting by type doesn't repay itself on a few nodes, and a GPU would have to stop and count.
+    if not states.is_cpu or len(states) < WORTH_SORTING:
+        by_type = linear(states, matrices.flatten(0, 1)).view(-1, matrices.size(1))
+        own = torch.arange(len(states), device=states.device) * len(matrices) + types
+        return by_type.index_select(0, own)
+    order, counts = types.argsort(stable=True), types.bincount(minlength=len(matrices))
+    groups = states.index_select(0, order).split(counts.tolist())
+    messages = torch.cat([linear(*pair) for pair in zip(groups, matrices, strict=True)])
+    return torch.empty_like(messages).index_copy_(0, order, messages)

@@ -47,10 +47,10 @@ class BidirectionalGRU(nn.Module):
             for gru, rows in zip(grus, slots, strict=True)
         ]
         states = PackedGRU.apply(
-            torch.stack(projected),
             torch.stack([gru["weight_hh_l0"] for gru in grus]).to(dtype),
             torch.stack([gru["bias_hh_l0"] for gru in grus]).to(dtype),
             step.bincount().tolist(),
+            *projected,
         )
         blank = states.new_zeros(len(words), states.size(2))
         return [

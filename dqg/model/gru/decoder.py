@@ -10,8 +10,8 @@ from dqg.model.backbone import Likelihood, Memory
 from dqg.model.dropout import Dropout
 from dqg.model.gru.embedding import WordEmbedding
 from dqg.model.gru.readout import Readout
-from dqg.model.gru.recurrence import Attended, Recurrence, State, Weights
-from dqg.model.gru.shared_factor import SharedFactor
+from dqg.model.gru.recurrence import Attended, Loop, Recurrence, State, Weights
+from dqg.model.gru.unrolled import unrolled
 from dqg.model.linear import Linear
 
 COPY_CUES = 3
@@ -56,17 +56,10 @@ class Decoder(nn.Module):
         matches = question.unsqueeze(2) == source.extended.unsqueeze(1)  # [B, T, S]
         cues = self.copy_cues(matches, projected.dtype)[:, :-1]
 
-        state, attended, weights = self.start(memory)
-        states = []
-        for step, (word, cue) in enumerate(
-            zip(projected.split(1, 1), cues.split(1, 1), strict=True)
-        ):
-            state = self.recurrence(word, cue, state, step, attended, weights)
-            states.append(state)
-        hidden, context, attention, summed = (torch.cat(s, 1) for s in zip(*states, strict=True))
+        hidden, context, attention = unrolled(projected, cues, *self.start(memory))
 
         steps = torch.arange(question.size(1), device=question.device).clamp(min=1).unsqueeze(1)
-        earlier = pad(summed[:, :-1], (0, 0, 1, 0)) / steps
+        earlier = pad(attention.cumsum(1)[:, :-1], (0, 0, 1, 0)) / steps
         coverage = torch.minimum(attention, earlier).sum(2) * present
 
         # A CPU skips the padding. A GPU would have to stop and say where it is.
@@ -81,14 +74,14 @@ class Decoder(nn.Module):
         padded = scores.new_zeros(question.numel()).index_copy(0, slots, scores).view_as(question)
         return Likelihood(padded * present, coverage)
 
-    def start(self, memory: Memory) -> tuple[State, Attended, Weights]:
+    def start(self, memory: Memory) -> tuple[Tensor, Attended, Weights]:
+        """The first hidden state, and what the loop keeps to."""
         document = memory.document
         hidden = self.first_state(torch.cat([document.summary, document.answer], dim=1)).tanh()
         fused = document.words
         if memory.nodes is not None:
             fused = torch.cat([fused, memory.nodes.to(fused.dtype)], dim=2)
-        state = self.recurrence.start(hidden, fused.size(1))
-        return state, *self.recurrence.prepare(fused, memory.source.mask)
+        return hidden, *self.recurrence.prepare(fused, memory.source.mask)
 
     def embed(self, extended: Tensor, source: Source, table: WordEmbedding) -> Tensor:
         copied = extended >= self.target_size
@@ -118,38 +111,29 @@ class DecoderStepper:
 
     def __init__(self, decoder: Decoder, memory: Memory, table: WordEmbedding) -> None:
         self.decoder, self.source, self.table = decoder, memory.source, table
-        self.state, self.attended, self.weights = decoder.start(memory)
+        self.loop = Loop(*decoder.start(memory))
         self.layer = decoder.readout.extended_layer(table.weight, memory.source.words.size(1))
         self.written = memory.source.words.new_zeros(len(memory.source.words), 1, 0)
 
     def step(self, previous: Tensor) -> Tensor:
-        decoder, source, step = self.decoder, self.source, self.written.size(2)
+        decoder, source = self.decoder, self.source
         self.written = torch.cat([self.written, previous.unsqueeze(2)], dim=2)
         words = decoder.embed(previous, source, self.table)
         projected = decoder.recurrence.from_word(words)
         matches = self.written.unsqueeze(3) == source.extended[:, None, None]
         cues = decoder.copy_cues(matches.flatten(0, 1), projected.dtype)[:, -1]
-        self.state = state = decoder.recurrence(
-            projected,
-            cues.unflatten(0, previous.shape),
-            self.state,
-            step,
-            self.attended,
-            self.weights,
-        )
+        self.loop.step(projected, cues.unflatten(0, previous.shape))
+        state = self.loop.state
         inputs = torch.cat([words.to(state.hidden.dtype), state.hidden, state.context], dim=2)
         return decoder.readout.distribution(inputs, self.layer, state.attention, source.extended)
 
     def follow(self, parents: Tensor) -> None:
         examples = torch.arange(len(parents), device=parents.device).unsqueeze(1)
-        self.state = State(*(part[examples, parents] for part in self.state))
+        self.loop.state = State(*(part[examples, parents] for part in self.loop.state))
         self.written = self.written[examples, parents]
 
     def keep(self, examples: Tensor) -> None:
-        self.state = State(*(part[examples] for part in self.state))
+        self.loop.state = State(*(part[examples] for part in self.loop.state))
         self.written = self.written[examples]
         self.source = Source(**{name: ids[examples] for name, ids in vars(self.source).items()})
-        keys, padding, values = self.attended
-        self.attended = Attended(
-            keys[examples], padding[examples], SharedFactor(values.factor[examples])
-        )
+        self.loop.on = Attended(*(part[examples] for part in self.loop.on))

@@ -9,60 +9,47 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from dqg.model.gru.cell import advance, slopes
+from dqg.model.linear import reused_linears
+
 
 class PackedGRU(torch.autograd.Function):
     """G GRUs of width H. Step t has `sizes[t]` rows, which continue the first rows of step t - 1.
 
-    From the inputs' projections [G, rows, 3H], the recurrent weights [G, 3H, H] and their
-    biases [G, 3H], in nn.GRU's order (reset, update, candidate), to the states [G, rows, H].
+    From the recurrent weights [G, 3H, H], their biases [G, 3H] and each GRU's projection of its
+    inputs [rows, 3H], to the states [G, rows, H].
     """
 
     @staticmethod
     def forward(
-        ctx: Any, projected: Tensor, weight: Tensor, bias: Tensor, sizes: list[int]
+        ctx: Any, weight: Tensor, bias: Tensor, sizes: list[int], *projected: Tensor
     ) -> Tensor:
-        width, transposed, bias = weight.size(2), weight.mT.contiguous(), bias.unsqueeze(1)
-        gates, candidate = (part.clone() for part in projected.split(2 * width, dim=2))
-        reset, update = gates.chunk(2, dim=2)
-        states = torch.empty_like(candidate)
-        state, previous, recurrent = torch.zeros_like(states[:, : sizes[0]]), [], []
-        steps = (whole.split(sizes, dim=1) for whole in (gates, reset, update, candidate, states))
-        for both, r, z, n, output in zip(*steps, strict=True):
-            previous.append(state[:, : output.size(1)])
-            to_gates, to_candidate = torch.baddbmm(bias, previous[-1], transposed).split(
-                2 * width, 2
-            )
-            recurrent.append(to_candidate)
-            both.add_(to_gates).sigmoid_()
-            state = torch.lerp(n.addcmul_(r, to_candidate).tanh_(), previous[-1], z, out=output)
+        gates, from_state = torch.stack(projected), reused_linears(weight, bias)
+        states = [weight.new_zeros(len(weight), sizes[0], weight.size(2))]
+        previous, recurrent = [], []
+        for step, size in zip(gates.split(sizes, dim=1), sizes, strict=True):
+            previous.append(states[-1].narrow(1, 0, size))
+            recurrent.append(from_state(previous[-1]))
+            states.append(advance(step, recurrent[-1], previous[-1]))
         if any(ctx.needs_input_grad):
             ctx.sizes = sizes
-            history = torch.cat(previous, dim=1), torch.cat(recurrent, dim=1)
-            ctx.save_for_backward(weight, gates, candidate, *history)
-        return states
+            ctx.save_for_backward(weight, gates, torch.cat(recurrent, 1), torch.cat(previous, 1))
+        return torch.cat(states[1:], dim=1)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        weight, gates, candidate, previous, recurrent = ctx.saved_tensors
-        reset, update = gates.chunk(2, dim=2)
-        # The slope of each state in the candidate's input, then in the three recurrent products.
-        kept = 1 - update
-        by_candidate = torch.ops.aten.tanh_backward(kept, candidate)
-        slopes = [
-            torch.ops.aten.sigmoid_backward(by_candidate * recurrent, reset),
-            (previous - candidate).mul_(update).mul_(kept),
-            by_candidate * reset,
-        ]
-        products, gradient = torch.stack(slopes, dim=2), gradient.clone()  # [G, rows, 3, H]
+        weight, gates, recurrent, previous = ctx.saved_tensors
+        products, by_candidate, by_previous = slopes(gates, recurrent, previous)
+        gradient, to_state = gradient.clone(), reused_linears(weight.mT)
 
-        steps = [whole.split(ctx.sizes, dim=1) for whole in (gradient, products, update)]
+        steps = [whole.split(ctx.sizes, dim=1) for whole in (gradient, products, by_previous)]
         carried = None
         for own, product, z in reversed(list(zip(*steps, strict=True))):
             if carried is not None:
-                own[:, : carried.size(1)] += carried
-            carried = torch.bmm(product.mul_(own.unsqueeze(2)).flatten(2), weight).addcmul_(own, z)
+                own.narrow(1, 0, carried.size(1)).add_(carried)
+            carried = to_state(product.mul_(own.unsqueeze(2)).flatten(2)).addcmul_(own, z)
 
         flat = products.flatten(2)
         for_weight, for_bias = flat.mT @ previous, flat.sum(1)
-        torch.mul(gradient, by_candidate, out=products[:, :, 2])  # The input skips the reset gate.
-        return flat, for_weight, for_bias, None
+        torch.mul(gradient, by_candidate, out=products[:, :, 2])
+        return for_weight, for_bias, None, *flat

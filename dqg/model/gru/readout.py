@@ -3,13 +3,15 @@
 p(w) = (1 - g) softmax(vocabulary logits)[w] + g (the attention on source words that are w)
 """
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, pad
 
 from dqg.model.dropout import Dropout
 from dqg.model.gru.vocabulary_loss import TINY, log_softmax_at
-from dqg.model.linear import Linear, linear
+from dqg.model.linear import Linear, reused_linear
 
 TIED_SCALE = 0.25  # Embeddings are larger than an output layer starts out.
 
@@ -41,18 +43,17 @@ class Readout(nn.Module):
             logsigmoid(gate) + copyable.clamp(min=TINY).log(),
         )
 
-    def extended_layer(self, table: Tensor, length: int) -> tuple[Tensor, Tensor]:
-        """The output layer's weight and bias, with a row that is never generated for each source
-        position. Its logits then have room to become the whole distribution in place."""
-        return pad(self._weight(table), (0, 0, 0, length)), pad(
-            self.bias, (0, length), value=-torch.inf
-        )
+    def extended_layer(self, table: Tensor, length: int) -> Callable[[Tensor], Tensor]:
+        """The output layer, with a row that is never generated for each source position.
+        Its logits then have room to become the whole distribution in place."""
+        weight = pad(self._weight(table), (0, 0, 0, length))
+        return reused_linear(weight, pad(self.bias, (0, length), value=-torch.inf))
 
     def distribution(
-        self, inputs: Tensor, layer: tuple[Tensor, Tensor], attention: Tensor, extended: Tensor
+        self, inputs: Tensor, layer: Callable[[Tensor], Tensor], attention: Tensor, extended: Tensor
     ) -> Tensor:
         """p over all extended ids [B, K, V + S], given the source's [B, S]. It has no gradient."""
-        mixture, gate = linear(self._pool(inputs), *layer).float(), self.copy_gate(inputs).float()
+        mixture, gate = layer(self._pool(inputs)).float(), self.copy_gate(inputs).float()
         torch.softmax(mixture, dim=2, out=mixture).mul_(torch.sigmoid(-gate))
         ids = extended.unsqueeze(1).expand_as(attention)
         return mixture.scatter_add_(2, ids, gate.sigmoid() * attention)

@@ -1,16 +1,23 @@
-"""The decoder's loop: a GRU with input feeding, and additive attention with coverage."""
+"""The decoder's loop: a GRU with input feeding, and additive attention with coverage.
+
+score of word s = v . tanh(key_s + query + w coverage_s) + trust . cues_s
+
+As tanh(x) = 2 sigmoid(2x) - 1, and a CPU's sigmoid is several times faster, the loop is given
+twice the keys, the query, w and v.
+"""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
 
-from dqg.model.gru.shared_factor import SharedFactor
-from dqg.model.linear import Linear
+from dqg.model.gru.cell import advance
+from dqg.model.linear import Linear, reused_linear
 
 
 class State(NamedTuple):
-    """K hypotheses for each of B examples, after `steps` words."""
+    """K hypotheses for each of B examples."""
 
     hidden: Tensor  # [B, K, size]
     context: Tensor  # [B, K, memory_size]
@@ -18,17 +25,30 @@ class State(NamedTuple):
     attended: Tensor  # [B, K, S] summed over all steps, this one included
 
 
+class Trace(NamedTuple):
+    """What else the backward pass needs of a step."""
+
+    gates: Tensor  # [B, K, 3 size]
+    recurrent: Tensor  # [B, K, 3 size]
+    coverage: Tensor  # [B, K, S]
+    energy: Tensor  # [B, K, S, attention_size]
+
+
 class Attended(NamedTuple):
     """What stays the same through the loop. An example's hypotheses share it."""
 
     keys: Tensor  # [B, 1, S, attention_size]
     padding: Tensor  # [B, 1, S] minus infinity on padding, else zero
-    values: SharedFactor  # [B, S, memory_size]
+    values: Tensor  # [B, S, memory_size]
 
 
 class Weights(NamedTuple):
-    from_context: SharedFactor
-    from_hidden: SharedFactor
+    from_context: Tensor
+    from_hidden: Tensor
+    hidden_bias: Tensor
+    query: Tensor
+    coverage: Tensor
+    score: Tensor
 
 
 class Recurrence(nn.Module):
@@ -46,36 +66,61 @@ class Recurrence(nn.Module):
         self.score = Linear(attention_size, 1, bias=False)
 
     def prepare(self, memory: Tensor, mask: Tensor) -> tuple[Attended, Weights]:
-        keys = self.key(memory).unsqueeze(1)
+        keys = 2 * self.key(memory).unsqueeze(1)
         padding = torch.zeros_like(mask, dtype=torch.float32).masked_fill(~mask, -torch.inf)
+        query, trust = self.query.weight.tensor_split([len(self.coverage)])
+        weights = Weights(
+            self.from_context.weight,
+            self.from_hidden.weight,
+            self.from_hidden.bias,
+            torch.cat([2 * query, trust]),
+            2 * self.coverage,
+            2 * self.score.weight,
+        )
         # keys.dtype is the precision that autocast multiplies in: cast once, not at each step.
-        attended = Attended(keys, padding.unsqueeze(1), SharedFactor(memory.to(keys.dtype)))
-        layers = self.from_context, self.from_hidden
-        return attended, Weights(*(SharedFactor(each.weight.to(keys.dtype).T) for each in layers))
+        attended = Attended(keys, padding.unsqueeze(1), memory.to(keys.dtype))
+        return attended, Weights(*(weight.to(keys.dtype) for weight in weights))
 
-    def start(self, hidden: Tensor, length: int) -> State:
-        nothing = hidden.new_zeros(len(hidden), 1, length, dtype=torch.float32)
-        context = hidden.new_zeros(len(hidden), 1, self.from_context.in_features)
-        return State(hidden.unsqueeze(1), context, nothing, nothing)
 
-    def forward(
-        self, word: Tensor, cues: Tensor, state: State, step: int, on: Attended, weights: Weights
-    ) -> State:
-        """One step, from `from_word` of the last word [B, K, 3 size] and its cues [B, K, S, c]."""
-        size = state.hidden.size(2)
-        inputs = word + weights.from_context(state.context)
-        recurrent = weights.from_hidden(state.hidden) + self.from_hidden.bias.to(word.dtype)
-        input_gates, input_candidate = inputs.split([2 * size, size], dim=2)
-        recurrent_gates, recurrent_candidate = recurrent.split([2 * size, size], dim=2)
-        reset, update = (input_gates + recurrent_gates).sigmoid().chunk(2, dim=2)
-        candidate = torch.addcmul(input_candidate, reset, recurrent_candidate).tanh()
-        hidden = candidate.lerp(state.hidden, update)
+class Loop:
+    """Takes steps without gradients. `unrolled` has those of a whole question."""
 
-        query, trust = self.query(hidden).unsqueeze(2).split([on.keys.size(3), cues.size(3)], dim=3)
-        coverage = (state.attended / max(step, 1)).to(query.dtype).unsqueeze(3)
-        energy = torch.addcmul(on.keys + query, coverage, self.coverage.to(query.dtype)).tanh()
-        scores = self.score(energy).squeeze(3).float()
+    def __init__(self, hidden: Tensor, on: Attended, weights: Weights) -> None:
+        """From the first hidden state [B, size]."""
+        self.on, self.weights, self.steps = on, weights, 0
+        self.from_context = reused_linear(weights.from_context)
+        self.from_hidden = reused_linear(weights.from_hidden, weights.hidden_bias)
+        self.query = reused_linear(weights.query)
+        self.centre = weights.score.sum(1) / -2  # Scores near zero lose least to rounding.
+        nothing = torch.zeros_like(on.padding)
+        context = torch.zeros_like(on.values[:, :1])
+        self.state = State(hidden.unsqueeze(1), context, nothing, nothing)
+
+    def step(self, word: Tensor, cues: Tensor) -> Trace:
+        """From `from_word` of the last word [B, K, 3 size], and its cues [B, K, S, c]."""
+        state, on, weights = self.state, self.on, self.weights
+        gates = self.from_context(state.context).add_(word)
+        recurrent = self.from_hidden(state.hidden)
+        hidden = advance(gates, recurrent, state.hidden)
+
+        query, trust = self.query(hidden).unsqueeze(2).tensor_split([on.keys.size(3)], dim=3)
+        coverage = (state.attended / max(self.steps, 1)).to(query.dtype)
+        energy = (on.keys + query).addcmul_(coverage.unsqueeze(3), weights.coverage).sigmoid_()
+        scores = on.padding + nn.functional.linear(energy, weights.score, self.centre).squeeze(3)
         if cues.size(3):
-            scores = scores + (trust * cues).sum(3)
-        attention = (scores + on.padding).softmax(dim=2)
-        return State(hidden, on.values(attention), attention, state.attended + attention)
+            scores += (trust * cues).sum(3)
+        attention = scores.softmax(dim=2)
+        context = _weighted_sum(attention.to(hidden.dtype), on.values)
+        self.state = State(hidden, context, attention, state.attended + attention)
+        self.steps += 1
+        return Trace(gates, recurrent, coverage, energy)
+
+
+def _weighted_sum(shares: Tensor, values: Tensor) -> Tensor:
+    """`shares @ values`. With so few rows, a CPU's product would mostly be copying `values`."""
+    if not values.is_cpu:
+        return shares @ values
+    rows = torch.arange(values.shape[:2].numel()).view(len(values), 1, -1).expand_as(shares)
+    table, weights = values.detach().flatten(0, 1), shares.flatten(0, 1)
+    sums = embedding_bag(rows.flatten(0, 1), table, mode="sum", per_sample_weights=weights)
+    return sums.unflatten(0, shares.shape[:2])
