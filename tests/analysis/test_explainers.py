@@ -12,6 +12,7 @@ from dqg.analysis.fidelity import measure_fidelity
 from dqg.analysis.links import Links
 from dqg.analysis.settings import AnalysisSettings
 from dqg.errors import DqgError
+from dqg.model.attention.base import Neighbours, weighted_softmax
 from dqg.model.intervention import Intervention
 from experiments.explainers.planted import planted_study
 
@@ -123,6 +124,28 @@ def test_integrated_gradients_add_up_where_attention_is_sharp():
     assert (early - none).mean() > 0.5  # Most of the change comes in the first 1% of the path.
     found = targets.total(IntegratedGradients().explain(targets, 0).links)
     assert_close(found, whole - none, atol=0.03, rtol=0)
+
+
+def test_integrated_gradients_stay_finite_and_warn_where_attention_is_saturated():
+    class Saturated:
+        """One link, whose attention score is 200 above that of the self-loop."""
+
+        link = owner = torch.tensor([0])
+
+        def __len__(self):
+            return 1
+
+        def total(self, values):
+            return values
+
+        def log_probability(self, weights):
+            neighbours = Neighbours(
+                torch.tensor([[1, 0], [0, 0]]), torch.cat([weights, torch.ones(1)]), None, [0], None
+            )
+            return weighted_softmax(torch.tensor([[200.0], [0.0]]), neighbours)[0] - 1
+
+    with pytest.warns(UserWarning, match="don't add up"):
+        assert IntegratedGradients().explain(Saturated(), 0).links.isfinite().all()
 
 
 def test_attention_is_followed_back_through_the_layers(make_view, rows):

@@ -5,6 +5,7 @@ prediction can change within a sliver of the path, which fixed points would miss
 steps, each target therefore halves the stretch whose gradients least account for its change.
 """
 
+import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from dqg.analysis.targets import Targets
 
 EVEN_STEPS = 6
 POWER = 5  # Every link weighs t ** POWER, which crowds the points near 0.
+LEAST_T = 1e-30 ** (1 / POWER)  # Gradients grow as 1 / weight, and below this they overflow fp32.
+MOST_MISSED = 0.1  # of a target's probability, before a warning
 
 
 class Point(NamedTuple):
@@ -39,7 +42,12 @@ class IntegratedGradients(Explainer):
         while len(points) < self.steps:
             points.append(_visit(targets, _worst_middle(_in_order(targets, points))))
         path = _in_order(targets, points)
-        return Attribution(torch.trapezoid(path.link_slopes, path.t[:, targets.owner], dim=0))
+        weights = torch.trapezoid(path.link_slopes, path.t[:, targets.owner], dim=0)
+        missed = path.probability[-1] - path.probability[0] - targets.total(weights)
+        if (missed.abs() > MOST_MISSED).any():
+            advice = "attention is too sharp for them, so check them against deletion"
+            warnings.warn(f"Some integrated gradients don't add up: {advice}", stacklevel=1)
+        return Attribution(weights)
 
 
 def _visit(targets: Targets, t: Tensor) -> Point:
@@ -58,8 +66,9 @@ def _in_order(targets: Targets, points: list[Point]) -> Point:
 
 def _worst_middle(path: Point) -> Tensor:
     estimated = path.t.diff(dim=0) * _middles(path.slope)
-    worst = (path.probability.diff(dim=0) - estimated).abs().argmax(dim=0, keepdim=True)
-    return _middles(path.t).gather(0, worst).squeeze(0)
+    error, middles = (path.probability.diff(dim=0) - estimated).abs(), _middles(path.t)
+    worst = error.masked_fill(middles < LEAST_T, -1).argmax(dim=0, keepdim=True)
+    return middles.gather(0, worst).squeeze(0)
 
 
 def _middles(values: Tensor) -> Tensor:
