@@ -44,7 +44,7 @@ def plain(model):
 def open_gates(model):
     for name, weight in model.network.backbone.named_parameters():
         if name.startswith(("features.", "decoder.gate", "decoder.focus")):
-            weight.normal_(std=0.001 if name.startswith("features.") else 0.5)
+            weight.normal_(std=1e-4 if name.startswith("features.") else 0.03)
     return model
 
 

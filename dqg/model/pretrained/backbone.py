@@ -7,6 +7,7 @@ from typing import Any, cast
 import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
+from torch.nn.functional import embedding
 
 from dqg.data.subwords import SubwordSource, subwords_of
 from dqg.data.text_batch import WORD_FEATURES, Source, WordFeature, feature_sizes
@@ -20,8 +21,8 @@ from dqg.model.pretrained.ids import ModelIds
 from dqg.model.pretrained.loading import FamilyName, download, rebuild
 from dqg.model.search import Hypotheses, SearchSettings, beam_search
 
-# Word features are added to embeddings whose usual size is about 0.1 in BART and 20 in T5.
-FEATURE_SCALE: dict[FamilyName, float] = {"bart": 1, "t5": 200}
+# So that a mark can grow, within an epoch, to the size of an embedding: 0.07 in BART, 23 in T5.
+FEATURE_SCALE: dict[FamilyName, float] = {"bart": 7, "t5": 2300}
 
 
 class PretrainedBackbone(Backbone):
@@ -82,8 +83,8 @@ class PretrainedBackbone(Backbone):
             source.subwords != PAD,
         )
         if self.features:
-            marks = [
-                nn.functional.embedding(source.features[..., WORD_FEATURES.index(name)], table)
+            marks = [  # Row 0 stays zero: an unmarked word is read as it was in pretraining.
+                embedding(source.features[..., WORD_FEATURES.index(name)], table, padding_idx=0)
                 for name, table in self.features.items()
             ]
             inputs = inputs + self.feature_scale * to_subwords(torch.stack(marks).sum(0), source)

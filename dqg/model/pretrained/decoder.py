@@ -12,8 +12,8 @@ from dqg.model.linear import Linear, product_type
 from dqg.model.pretrained.alignment import to_subwords
 from dqg.model.pretrained.ids import ModelIds
 
-# Adam moves a weight by about its learning rate in a step, too little for an attention score.
-BIAS_SCALE = 10
+# In a short fine-tuning, Adam moves a weight by about 0.01, which would leave these all but shut.
+GATE_SCALE, BIAS_SCALE = 20, 100
 
 
 class Decoder(nn.Module):
@@ -46,7 +46,8 @@ class Decoder(nn.Module):
         """The states [B, L, size] to attend to, and what is added to the scores [B, H, 1, L]."""
         source, states = cast(SubwordSource, memory.source), memory.document.answer
         if self.project and self.gate is not None and memory.nodes is not None:
-            states = states + self.gate.tanh() * self.project(to_subwords(memory.nodes, source))
+            nodes = self.project(to_subwords(memory.nodes, source))
+            states = states + torch.tanh(GATE_SCALE * self.gate) * nodes
         bias = states.new_zeros(len(states), 1, 1, states.size(1))
         if self.focus is not None and memory.selection is not None:
             bias = BIAS_SCALE * self.focus * to_subwords(memory.selection, source).mT.unsqueeze(1)

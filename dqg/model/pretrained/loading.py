@@ -92,10 +92,15 @@ def rebuild(family: FamilyName, record: Pretrained, dropout: float | None) -> An
     model.set_input_embeddings(shared := model.get_input_embeddings())  # for both halves
     if record.tied:  # T5 1.1's config says that it is, whatever its weights say.
         model.get_output_embeddings().weight = shared.weight
+    speed_up(model)
+    return model
+
+
+def speed_up(model: nn.Module) -> None:
+    """Have its linear layers multiply as dqg's own do."""
     for module in model.modules():
         if type(module) is nn.Linear:
             module.__class__ = Linear
-    return model
 
 
 def _model_class(family: FamilyName) -> Any:
