@@ -24,6 +24,8 @@ class Adam(torch.optim.Adam):
                     self._update_rows(table, table.grad.coalesce(), group)
                     table.grad = None
         super().step()
+        # Lightning would keep them through the next forward pass, and they would split the heap.
+        self.zero_grad()
         return loss
 
     @torch.no_grad()
