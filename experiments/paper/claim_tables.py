@@ -1,5 +1,7 @@
 """The findings as tables, and as answers to the study's questions."""
 
+import math
+
 from experiments.paper.arms import ORIGINAL, PROBED_ARMS
 from experiments.paper.claims import GAIN, OURS, PROBE_AP, Claim
 from experiments.paper.findings import Finding, find
@@ -75,7 +77,7 @@ def by_arm(findings: list[Finding]) -> Table:
     rows: dict[str, Row] = {}
     for found in (each for each in findings if not each.claim.versus):
         row = rows.setdefault(found.claim.text, _terms(found.claim))
-        value = f": {_value(found)}" if found.estimate.seeds else ""
+        value = f": {_value(found)}" if math.isfinite(found.estimate.mean) else ""
         row[found.claim.arm] = _said(found) + value
     return Table("by-arm", "", list(rows.values()))
 

@@ -7,7 +7,7 @@ import yaml
 
 from dqg.cli.composing import CONF
 from experiments.paper.arms import ARMS
-from experiments.paper.runs import FREE, Runs, flatten
+from experiments.paper.runs import FREE, Run, Runs, flatten
 from experiments.paper.table import Row, Table
 
 
@@ -20,15 +20,23 @@ def data(runs: Runs) -> str:
     return f"{name} ({train:,} training, {valid:,} valid and {test:,} test examples)"
 
 
-def departures(runs: Runs) -> Table:
-    """From the published settings. All the runs share these, or they would have been refused."""
-    ours = flatten(runs.every[0].config)
+def departures(runs: Runs) -> dict[str, str]:
+    """The published value of each setting that some run changes."""
     paper = flatten(yaml.safe_load((CONF / "experiment" / "paper.yaml").read_text()))
-    rows: list[Row] = [
-        {"setting": key, "here": str(ours[key]), "published": str(value)}
+    ours = [flatten(run.config) for run in runs.families.values()]
+    return {
+        key: str(value)
         for key, value in paper.items()
-        if key not in FREE and ours.get(key, value) != value
-    ]
+        if key not in FREE and any(config.get(key, value) != value for config in ours)
+    }
+
+
+def settings(runs: Runs) -> Table:
+    ours = {family: flatten(run.config) for family, run in runs.families.items()}
+    rows: list[Row] = []
+    for key, value in (departures(runs) | {"patience": "", "trainer.precision": ""}).items():
+        used = {family: str(config.get(key, "")) for family, config in ours.items()}
+        rows.append({"setting": key, **used, "published": value})
     return Table("settings", "", rows)
 
 
@@ -36,11 +44,11 @@ def arms(runs: Runs) -> Table:
     rows: list[Row] = []
     for arm, overrides in ARMS.items():
         words = [word for word in overrides.split() if not word.startswith("analysis")]
-        state = "finished" if arm in runs else "missing"
-        rows.append({"arm": arm, "settings": " ".join(words), "runs": state})
+        commits = ", ".join(sorted({_commit(run) for run in runs.get(arm, [])}))
+        rows.append({"arm": arm, "settings": " ".join(words), "commit": commits or "not run"})
     return Table("arms", "", rows)
 
 
-def commits(runs: Runs) -> str:
-    found = {run.record["commit"] or "unknown" for run in runs.every}
-    return ", ".join(sorted(commit[:7] + commit[40:] for commit in found))  # keeps "-dirty"
+def _commit(run: Run) -> str:
+    commit = run.record["commit"] or "unknown"
+    return commit[:7] + commit[40:]  # keeps "-dirty"

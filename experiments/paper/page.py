@@ -43,23 +43,18 @@ def write_page(runs: Runs, page: Path) -> None:
 
     shown = {table.name.replace("-", "_"): table for table in tables}
     shown |= {"answers": claims.answers(findings), "what_matters": claims.what_matters(runs)}
-    shown |= {"arms": conditions.arms(runs)}
+    shown |= {"arms": conditions.arms(runs), "settings": conditions.settings(runs)}
     for name, part in parts.items():
         shown[f"{name}_by_arm"] = claims.by_arm(part)
         shown[f"{name}_between_arms"] = claims.between_arms(part)
     fields = {name: markdown(table) for name, table in shown.items() if table.rows}
     departures, tally = conditions.departures(runs), Counter(f.verdict.word for f in findings)
-    config = runs.every[0].config
     text = Template(TEMPLATE.read_text(encoding="utf-8")).substitute(
         fields,
         data=as_text(conditions.data(runs)),
-        size="a [reduced size](#settings)" if departures.rows else "the published size",
-        departures=markdown(departures) if departures.rows else "There are none.",
+        size="a [reduced size](#settings)" if departures else "the published size",
         runs=len(runs.every),
         seeds=runs.seeds,
-        commits=conditions.commits(runs),
-        precision=config["trainer"]["precision"],
-        patience=config["patience"],
         tally=f"{tally[HOLDS]} hold, {tally[FAILS]} fail and {tally[UNTOLD]} cannot be told",
         kinds="\n".join(f"| {kind} | {kind.value} |" for kind in Expect),
         folder=quote(folder.name),

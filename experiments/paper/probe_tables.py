@@ -39,7 +39,7 @@ def _beside(scores: tuple[float, float] | None) -> Row:
 def table_2(runs: Runs) -> Table:
     rows: list[Row] = []
     for arm in PROBED_ARMS:
-        start: Row = {"arm": arm, "feature": "none", "probe": ""}
+        start: Row = {"arm": arm, "feature": "(unprobed)", "probe": ""}
         rows.append(start | _unprobed(runs, arm, list(SCORES)) | _beside(published.UNPROBED))
         for feature, how in NODE_PROBES:
             cell = partial(_cell, runs, arm, "nodes", feature=feature, probe=how)
@@ -55,7 +55,7 @@ def table_3(runs: Runs) -> Table:
     rows: list[Row] = []
     shown = ["F1", "accuracy", "AP"]
     for arm in PROBED_ARMS:
-        start: Row = {"arm": arm, "label": "none"}
+        start: Row = {"arm": arm, "label": "(unprobed)"}
         rows.append(start | _unprobed(runs, arm, shown) | _beside(published.UNPROBED))
         for label in published.LABELS:
             cell = partial(_cell, runs, arm, "edges", label=label)
@@ -65,8 +65,7 @@ def table_3(runs: Runs) -> Table:
             row["change in AP"] = cell("change", 2, metric=measures.AP)
             row["control"] = cell("control", 2, metric=measures.AP)
             row["beyond control"] = cell("beyond_control", 2, metric=measures.AP)
-            edges = cell("edges", 0, metric=measures.AP)  # the same for every seed
-            row["edges"] = Number(edges.value, 0) if isinstance(edges, Number) else edges
+            row["edges"] = cell("edges", 0, metric=measures.AP)
             row["published edges"] = Number(1000 * published.THOUSANDS_OF_EDGES[label])
             rows.append(row)
     caption = (

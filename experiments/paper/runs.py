@@ -38,6 +38,11 @@ class Run:
         return self.record["config"]
 
     @property
+    def family(self) -> str:
+        """Runs are compared only within one, so only there must they share their settings."""
+        return "selection arms" if self.config["task"] == "selection" else "question arms"
+
+    @property
     def rule(self) -> dict[str, float]:
         """The scores of the rule "has a SIMILAR edge" on this run's test labels."""
         return json.loads((self.path / RULE).read_bytes())
@@ -89,6 +94,11 @@ class Runs(dict[str, list[Run]]):
     def every(self) -> list[Run]:
         return [run for runs in self.values() for run in runs]
 
+    @property
+    def families(self) -> dict[str, Run]:
+        """A run of each."""
+        return {run.family: run for run in self.every}
+
     def estimate(self, arm: str, measure: Callable[[Run], float]) -> Estimate:
         return over_seeds([measure(run) for run in self.get(arm, [])])
 
@@ -101,14 +111,14 @@ class Runs(dict[str, list[Run]]):
 
     def _check_comparable(self) -> None:
         first_of_graph: dict[str, Run] = {}
-        first, shared = self.every[0], _shared_settings(self.every[0])
         for run in self.every:
             if "test" not in run.record["data"]:
                 raise DqgError(f"{run.path} was not scored on a test split")
-            own = _shared_settings(run)
+            sibling = self.families[run.family]
+            own, shared = _shared_settings(run), _shared_settings(sibling)
             for key in sorted(shared.keys() | own.keys()):
                 if own.get(key) != shared.get(key):
-                    raise DqgError(f"{run.path} and {first.path} differ in {key}")
+                    raise DqgError(f"{run.path} and {sibling.path} differ in {key}")
             peer = first_of_graph.setdefault(json.dumps(run.config["graph"]), run)
             if run.record["data"] != peer.record["data"]:
                 raise DqgError(f"{run.path} and {peer.path} differ in their data")

@@ -19,7 +19,7 @@ class Number(NamedTuple):
         if self.digits is None:
             return f"{self.value:,}"
         shown = f"{self.value:z,.{self.digits}f}"
-        if math.isnan(self.low):
+        if math.isnan(self.low) or math.isclose(self.low, self.high):  # as for a count of examples
             return shown
         return f"{shown} ± {(self.high - self.low) / 2:,.{self.digits}f}"
 

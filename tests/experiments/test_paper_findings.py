@@ -8,7 +8,15 @@ import pytest
 from scipy import stats
 
 from dqg.errors import DqgError
-from experiments.paper import claim_tables, figures, formats, measures, probe_tables, published
+from experiments.paper import (
+    claim_tables,
+    conditions,
+    figures,
+    formats,
+    measures,
+    probe_tables,
+    published,
+)
 from experiments.paper.arms import ORIGINAL
 from experiments.paper.claims import CLAIMS
 from experiments.paper.findings import ROLES_FROM_THE_PARSE, find, find_all
@@ -25,6 +33,7 @@ def write_arm(folder, arm, scores, best_epochs=(3, 3, 3), data="hash", finished=
     for seed, (score, best) in enumerate(zip(scores, best_epochs, strict=False)):
         settings = {
             "seed": seed,
+            "task": "joint",
             "batch_size": 128,
             "patience": 2,
             "graph": {"_target_": "dependency"},
@@ -109,6 +118,13 @@ def test_runs_that_are_not_comparable_are_refused(tmp_path, changes, message):
         Runs(tmp_path, 3)
 
 
+def test_arms_that_are_never_compared_may_differ(tmp_path):
+    write_arm(tmp_path, ORIGINAL, [1, 2, 3], task="selection")
+    write_arm(tmp_path, "joint", [1, 2, 3], patience=1)
+    table = conditions.settings(Runs(tmp_path, 3))
+    assert ["patience", "2", "1", ""] in table.lines
+
+
 def test_labels_are_judged_beyond_the_control(tmp_path):
     write_arm(tmp_path, ORIGINAL, [50, 50, 50])
     for seed in range(3):  # pobj does most harm, but only by being frequent.
@@ -126,7 +142,7 @@ def test_labels_are_judged_beyond_the_control(tmp_path):
     assert claim_tables.what_matters(runs).rows[0]["matters"] == "SIMILAR, nsubj"
     row = next(row for row in probe_tables.table_3(runs).rows if row["label"] == "SIMILAR")
     shown = [str(row[name]) for name in ("AP", "control", "beyond control", "published F1")]
-    assert shown == ["46.9 ± 0.2", "-1.00 ± 0.00", "-2.10 ± 0.25", "59.5"]
+    assert shown == ["46.9 ± 0.2", "-1.00", "-2.10 ± 0.25", "59.5"]
 
 
 def test_similar_is_weighed_against_all_other_edges_pooled(tmp_path):
