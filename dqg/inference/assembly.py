@@ -1,6 +1,6 @@
 """From settings to a network."""
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
@@ -9,6 +9,7 @@ from dqg.inference.settings import Settings
 from dqg.model.attention import Attention
 from dqg.model.backbone import Backbone
 from dqg.model.graph_encoder import GraphEncoder, GraphLayer
+from dqg.model.linear import Linear
 from dqg.model.network import Network
 from dqg.model.pooling import NodePooling
 from dqg.model.pretrained import PretrainedBackbone
@@ -72,6 +73,6 @@ def assemble(settings: Settings, vocabulary: Vocabulary) -> Network:
         backbone,
         NodePooling(backbone.word_size, nodes.pooling_size, nodes.size),
         GraphEncoder(layers, nodes.size, nodes.feature_size, len(vocabulary.tags)),
-        nn.Linear(nodes.size, 1) if settings.selects else None,
+        Linear(nodes.size, 1) if settings.selects else None,
         settings.generates,
     )

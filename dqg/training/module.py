@@ -44,7 +44,9 @@ class QuestionModule(LightningModule):
     def on_train_batch_start(self, batch: Batch, index: int) -> None:
         # Each step has its own seed, so a resumed run drops out what an unbroken one would.
         place = [self.settings.seed, self.current_epoch, index, self.global_rank]
-        torch.manual_seed(int(np.random.SeedSequence(place).generate_state(1)[0]))
+        seed = int(np.random.SeedSequence(place).generate_state(1)[0])
+        # Seeding all devices takes milliseconds, even where there are none.
+        (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)
 
     def training_step(self, batch: Batch) -> Tensor:
         counted, real = self._count(self.network(batch), batch), len(batch.positions) > 0
