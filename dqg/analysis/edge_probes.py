@@ -19,9 +19,11 @@ from dqg.analysis.outcomes import Judge, Outcome, observe
 from dqg.analysis.subject import Subject
 from dqg.data.batch import Batch
 from dqg.data.graph_batch import EdgeSetting, Graphs, among, collate_graphs
+from dqg.data.subwords import SubwordSource
 from dqg.model.intervention import Intervention
 from dqg.model.network import Reading
 
+SUBWORDS_PER_PASS = 2048
 COPIES_PER_PASS = 64
 PROBE = -1  # in place of a control's draw
 
@@ -112,6 +114,9 @@ def _in_passes(jobs: Tensor, batch: Batch) -> Iterator[Tensor]:
     graphs = batch.graphs
     edges = graphs.batch[graphs.edge_index[0]].bincount(minlength=len(batch))
     # A small batch has long passages.
-    for group in jobs.split(min(COPIES_PER_PASS, 4 * len(batch))):
+    copies = min(COPIES_PER_PASS, 4 * len(batch))
+    if isinstance(batch.source, SubwordSource):  # Its decoder holds all logits at once.
+        copies = min(copies, max(1, SUBWORDS_PER_PASS // batch.question.size(1)))
+    for group in jobs.split(copies):
         costs = edges[group[:, 0]].cpu().numpy()
         yield from (group[run] for run in within_budget(costs, COPIES_PER_PASS * EDGES_PER_EXAMPLE))

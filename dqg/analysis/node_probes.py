@@ -39,6 +39,8 @@ def node_probes(
 
 
 def caveat(subject: Subject, feature: str) -> str:
+    if feature == "in_answer" and subject.collate.vocabulary.pretrained:
+        return "the encoder reads the answer, which hides its effect"
     repeats = REPEATED_BY[feature].intersection(subject.network.backbone.word_features)
     if not repeats:
         return ""

@@ -43,7 +43,9 @@ def header(settings: Settings, vocabulary: Vocabulary) -> dict[str, Any]:
 
 
 def write(path: Path, settings: Settings, vocabulary: Vocabulary, network: Network) -> None:
-    weights = {name: w.cpu() for name, w in network.state_dict(prefix="network.").items()}
+    named = network.state_dict(prefix="network.", keep_vars=True)
+    on_cpu = {w: w.detach().cpu() for w in named.values()}  # Tied weights are stored once.
+    weights = {name: on_cpu[w] for name, w in named.items()}
     save({"dqg": header(settings, vocabulary), "state_dict": weights}, path)
 
 

@@ -175,6 +175,15 @@ def test_a_model_with_an_output_layer_of_its_own(make_model, build_rows, tmp_pat
     assert_likelihood_is_the_librarys(dqg.load(tmp_path / "model.ckpt"), build_rows(*TRIPLES))
 
 
+def test_a_tokeniser_may_have_a_special_token_that_the_model_lacks(make_model, tmp_path, family):
+    """As those of BARTs for summaries do."""
+    tokenizer = AutoTokenizer.from_pretrained(save_tiny(family, tmp_path))
+    tokenizer.add_tokens([f"<spare{n}>" for n in range(9)], special_tokens=True)
+    tokenizer.save_pretrained(tmp_path)
+    model = make_model(f"backbone={family}", f"backbone.name={tmp_path}", "search.max_length=2")
+    assert model.generate(*TRIPLES[0][:2]).score < 0
+
+
 def test_an_unusable_model_is_refused(make_model, pretrained, tmp_path, family):
     other = pretrained["t5" if family == "bart" else "bart"][1]
     with pytest.raises(DqgError, match=f"model, not {family}"):

@@ -27,6 +27,7 @@ BRIEF_ANALYSIS = [
 @pytest.fixture(scope="module")
 def run(train_run, pretrained):
     recipe = ["backbone.selector_bias=true", "search.answer_penalty=1", "search.max_length=6"]
+    recipe += ["backbone.gradient_checkpointing=true"]
     rates = ["optimizer.lr=0.02", "optimizer.warmup_steps=0", "trainer.max_epochs=1"]
     return train_run(*pretrained["t5"], *recipe, *rates, "analysis=full", *BRIEF_ANALYSIS)
 
@@ -38,6 +39,9 @@ def test_a_run_is_scored_probed_and_explained(run):
     edges = pd.read_csv(run / "probes" / "edges.csv")
     assert {"f1", "log_likelihood", "bleu4"} <= set(edges["metric"])
     assert edges.query("metric == 'log_likelihood'")["change"].any()
+    notes = pd.read_csv(run / "probes" / "nodes.csv").query("feature == 'in_answer'")["note"]
+    assert notes.str.contains("the encoder reads the answer").all()
+    assert (run / "report.html").exists()
     fidelity = pd.read_csv(run / "explanations" / "fidelity.csv")
     assert set(fidelity.query("of == 'question'")["explainer"]) >= set(BUILT_IN)
 

@@ -51,6 +51,7 @@ class PretrainedBackbone(Backbone):
         model = rebuild(family, vocabulary.pretrained, dropout).requires_grad_(not frozen)
         if gradient_checkpointing:
             model.activation_checkpointing_enable()
+            model.disable_input_require_grads()  # Its hook would follow the model into analysis.
         self.word_size, self.limit = model.config.d_model, vocabulary.pretrained.limit
         self.word_features, self.feature_scale = word_features, FEATURE_SCALE[family]
         self.reads_selection, sizes = selector_bias, feature_sizes(vocabulary)

@@ -19,7 +19,9 @@ class ModelIds(nn.Module):
         own[PAD], own[END] = settings["pad_token_id"], settings["eos_token_id"]
         own[START] = subwords.opening[0] if subwords.opening else own[PAD]
         own[UNKNOWN] = subwords.tokenizer.token_to_id("<unk>") or own[PAD]
-        unwritten = [*subwords.special, *range(subwords.size, settings["vocab_size"])]
+        # The model's table may have more rows than the tokeniser has tokens, or fewer.
+        rows = range(settings["vocab_size"])
+        unwritten = [id for id in rows if id in subwords.special or id >= subwords.size]
         opening = [settings["decoder_start_token_id"], *subwords.opening]
         self.own = nn.Buffer(own, persistent=False)
         self.unwritten = nn.Buffer(torch.tensor(unwritten) + SHIFT, persistent=False)
