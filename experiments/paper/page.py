@@ -44,6 +44,7 @@ def write_page(runs: Runs, page: Path) -> None:
     shown = {table.name.replace("-", "_"): table for table in tables}
     shown |= {"answers": claims.answers(findings), "what_matters": claims.what_matters(runs)}
     shown |= {"arms": conditions.arms(runs), "settings": conditions.settings(runs)}
+    shown |= {"puzzle": probe_tables.puzzle(runs)}
     for name, part in parts.items():
         shown[f"{name}_by_arm"] = claims.by_arm(part)
         shown[f"{name}_between_arms"] = claims.between_arms(part)

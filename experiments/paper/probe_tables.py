@@ -1,6 +1,7 @@
 """Tables 2 to 4, for parsed and complement edges under both kinds of label."""
 
 from functools import partial
+from itertools import product
 
 from experiments.paper import measures, published
 from experiments.paper.arms import PROBED_ARMS
@@ -85,3 +86,16 @@ def table_4(runs: Runs) -> Table:
             rows.append(start | {"arm": arm} | {tag: cell(tag=tag) for tag in published.TAGS})
     caption = "Table 4. The change in F1 on the nodes of each tag, without one label's edges."
     return Table("table4", caption, rows)
+
+
+def puzzle(runs: Runs) -> Table:
+    """Table 3's two large effects, without the control."""
+    rows: list[Row] = []
+    for label, name in product(("SIMILAR", "partmod"), ("F1", "AP")):
+        row: Row = {"without": label, "change in": name}
+        for arm in PROBED_ARMS:
+            row[arm] = _cell(runs, arm, "edges", "change", 2, label=label, metric=SCORES[name])
+        if name == "F1":
+            row["published"] = Number(published.TABLE_3[label][0] - published.UNPROBED[0], 1)
+        rows.append(row)
+    return Table("puzzle", "", rows)
