@@ -36,7 +36,8 @@ def compare(files: dict[str, Path]) -> pd.DataFrame:
     counts, rows = resample_counts(len(first)), []
     for metric in METRICS:
         for name, own in measures.items():
-            rows.append((name, metric, own[metric].score, *interval(own[metric].resampled(counts))))
+            low, high = map(float, interval(own[metric].resampled(counts)))
+            rows.append((name, metric, own[metric].score, low, high))
         for one, other in PAIRS:
             found = measures[one][metric].compare(measures[other][metric], counts)
             rows.append((f"{one} - {other}", metric, found.difference, found.low, found.high))

@@ -63,7 +63,9 @@ def test_special_tokens_in_a_passage_stay_text(model, build_rows):
 
 
 def test_unspellable_text_is_counted(model, build_rows, caplog):
-    rows = build_rows((["Gorm is 東京 in a film."], "Gorm", "is it ж?"), (["Gorm."], "Gorm", "is it?"))
+    rows = build_rows(
+        (["Gorm is 東京 in a film."], "Gorm", "is it ж?"), (["Gorm."], "Gorm", "is it?")
+    )
     spelling = check_spelling("valid", [rows], model.vocabulary.pretrained)
     if model.settings.backbone["family"] == "bart":  # It has a subword for every byte.
         assert not spelling.unknown.any() and not caplog.text
