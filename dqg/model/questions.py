@@ -19,7 +19,7 @@ class Question:
     text: str
     score: float  # length-normalised log probability: the nearer to 0, the likelier
     pieces: list[str] = field(repr=False)  # the text, cut into the words that the model wrote
-    ids: list[int] = field(repr=False)  # of the pieces
+    ids: list[int] = field(default_factory=list, repr=False)  # of the pieces
 
     def __str__(self) -> str:
         return self.text
