@@ -112,6 +112,13 @@ def test_a_drawn_split_is_the_same_for_either_context(write):
     assert ids(Files(train=path), "test") == ids(Files(train=path, context="paragraphs"), "test")
 
 
+def test_records_without_supporting_facts_are_drawn_by_their_paragraphs(write):
+    path = write(hotpot(n % 10, sentences=()) | {"id": str(n)} for n in range(40))
+    source = Files(train=path, context="paragraphs")
+    passages = [{int(id) % 10 for id in ids(source, split)} for split in SPLITS]
+    assert [len(found) for found in passages] == [8, 1, 1]
+
+
 def test_a_tiny_file_fills_every_split_or_is_refused(write):
     source = Files(train=write(map(plain, range(3))))
     assert [len(ids(source, split)) for split in SPLITS] == [1, 1, 1]

@@ -121,11 +121,19 @@ class Source(BaseModel):
     def _assignment(self) -> list[Split]:
         # Always by the supporting sentences. Otherwise, scoring a run with another `context`
         # would move its training examples into the test split.
-        items = self._read("train", replace(self._options(), context="supporting"))
-        return assign_splits(map(_refuse_malformed, items), self._held_out(), self._split_seed())
+        supported, whole = self._records("supporting"), self._records("paragraphs")
+        items = list(map(_refuse_malformed, supported))
+        if any(isinstance(item, BadRecord) for item in items):  # Their paragraphs may be read.
+            pairs = zip(items, whole, strict=True)
+            items = [own if isinstance(own, Example) else other for own, other in pairs]
+        return assign_splits(items, self._held_out(), self._split_seed())
+
+    def _records(self, context: Context) -> Iterator[Example | BadRecord]:
+        items = self._read("train", replace(self._options(), context=context))
+        return (item for item in items if not isinstance(item, Notice))
 
 
-def _refuse_malformed(item: Example | BadRecord | Notice) -> Example | BadRecord | Notice:
+def _refuse_malformed(item: Example | BadRecord) -> Example | BadRecord:
     if isinstance(item, BadRecord) and not item.unanswerable:
         raise DqgError(item.message)
     return item
