@@ -29,7 +29,7 @@ def write_examples(runs: Runs, folder: Path) -> None:
 def table_11(runs: Runs) -> Table:
     predictions = {arm: _predictions(runs[arm][0]) for arm in published.TABLE_11 if arm in runs}
     examples = next(iter(predictions.values()), {})
-    passages = {id: " ".join(p["text"] for p in line["context"]) for id, line in examples.items()}
+    passages = {id: _titled(line["context"]) for id, line in examples.items()}
     rows: list[Row] = []
     for id in sorted(passages, key=lambda id: len(passages[id]))[:SHORT_EXAMPLES]:
         given = {"answer": examples[id]["answer"], "gold": examples[id]["question"]}
@@ -39,6 +39,13 @@ def table_11(runs: Runs) -> Table:
     rows += [{"example": "published", "of": a, "text": t} for a, t in published.TABLE_11.items()]
     caption = "Table 11. The first seed's questions for the shortest test passages."
     return Table("table11", caption, rows)
+
+
+def _titled(passages: list[dict]) -> str:
+    """A question may name a title, which the model reads in place of a pronoun."""
+    return " ".join(
+        f"({p['title']}) {p['text']}" if p.get("title") else p["text"] for p in passages
+    )
 
 
 def _predictions(run: Run) -> dict[str, dict]:

@@ -9,6 +9,7 @@ from dqg.files import write_text
 from dqg.report.tables import write_table
 from experiments.paper import claim_tables as claims
 from experiments.paper import conditions, explainer_tables, figures, probe_tables, score_tables
+from experiments.paper.arms import ARMS
 from experiments.paper.findings import find_all
 from experiments.paper.formats import as_text, markdown, save_figure, write_formats
 from experiments.paper.runs import Runs
@@ -50,12 +51,14 @@ def write_page(runs: Runs, page: Path) -> None:
         shown[f"{name}_between_arms"] = claims.between_arms(part)
     fields = {name: markdown(table) for name, table in shown.items() if table.rows}
     departures, tally = conditions.departures(runs), Counter(f.verdict.word for f in findings)
+    missing = ", ".join(arm for arm in ARMS if arm not in runs)
     text = Template(TEMPLATE.read_text(encoding="utf-8")).substitute(
         fields,
         data=as_text(conditions.data(runs)),
         size="a [reduced size](#settings)" if departures else "the published size",
         runs=len(runs.every),
         seeds=runs.seeds,
+        missing=f" Not run: {missing}." if missing else "",
         tally=f"{tally[HOLDS]} hold, {tally[FAILS]} fail and {tally[UNTOLD]} cannot be told",
         kinds="\n".join(f"| {kind} | {kind.value} |" for kind in Expect),
         folder=quote(folder.name),

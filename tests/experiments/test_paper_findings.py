@@ -172,6 +172,7 @@ def test_the_page_reports_what_ran_and_says_what_is_missing(tmp_path, monkeypatc
     assert "| Does content selection help the questions? | yes | 2.00 ± 0.25 |" in page
     assert "| Do 8? | cannot be told (runs of parsed-question and heads-8 are missing) |" in page
     assert "| batch_size | 128 | 32 |" in page
+    assert "Not run: parsed-question, parsed-released, " in page
     assert "private" not in page
     words = [found.verdict.word for part in find_all(runs).values() for found in part]
     assert f"1 hold, 0 fail and {len(words) - 1} cannot be told" in page
