@@ -1,5 +1,6 @@
 """Running the arms as dqg's own sweeps, which skip finished runs and resume stopped ones."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -27,6 +28,9 @@ def data_overrides(data: str) -> list[str]:
 
 def sweep_overrides(arm: str, size: str, seeds: int, given: Sequence[str]) -> list[str]:
     """What is `given` replaces the study's own value."""
+    for word in given:
+        if re.match(r"\W*(model|heads|graph|task|edges|labels|seed)[.=]", word):
+            sys.exit(f"{word} would change what the arms compare")
     words = [f"experiment={SIZES[size]}", *SHARED, *ARMS[arm].split(), *given]
     by_key = {word.partition("=")[0]: word for word in words}
     return [*by_key.values(), f"seed=range({seeds})"]

@@ -59,7 +59,8 @@ def judge(found: Estimate, expect: Expect, margin: float) -> Verdict:
         Expect.AT_LEAST: (above, below),
     }[expect]
     if holds:
-        return Verdict(HOLDS)
+        slight = expect is Expect.GAIN and found.mean < margin
+        return Verdict(HOLDS, "but the mean is below the margin" if slight else "")
     if not fails:
         return Verdict(UNTOLD, WIDE)
     if expect is not Expect.GAIN:

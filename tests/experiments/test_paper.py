@@ -43,6 +43,8 @@ def test_every_arm_serves_a_claim_and_every_claim_has_its_arms():
 def test_a_given_setting_replaces_the_studys_own():
     words = sweep_overrides("joint", "published", 2, ["trainer.max_epochs=3"])
     assert [word for word in words if "max_epochs" in word] == ["trainer.max_epochs=3"]
+    with pytest.raises(SystemExit, match="would change what the arms compare"):
+        sweep_overrides("joint", "published", 2, ["labels=released"])
 
 
 def test_a_folder_without_the_splits_is_refused(tmp_path):
