@@ -16,7 +16,7 @@ Probability = Annotated[float, Field(ge=0, lt=1)]
 class Document(NamedTuple):
     words: Tensor  # [B, S, word_size]
     summary: Tensor  # [B, word_size]
-    answer: Tensor  # [B, any size] what the decoder is told of the answer
+    for_decoder: Tensor  # [B, ...] such as the answer's embedding, or the subwords' states
 
 
 class Memory(NamedTuple):

@@ -86,7 +86,7 @@ def test_decoder_and_its_gradients_match_a_plain_loop(make_model):
     document, loop, size = output.memory.document, decoder.recurrence, decoder.target_size
     memory = torch.cat([document.words, output.memory.nodes], dim=2)[0]
 
-    hidden = decoder.first_state(torch.cat([document.summary[0], document.answer[0]])).tanh()
+    hidden = decoder.first_state(torch.cat([document.summary[0], document.for_decoder[0]])).tanh()
     context, previous = torch.zeros(memory.size(1)), START
     attentions, log_probabilities, overlaps = [], [], []
     for word in batch.question[0].tolist():

@@ -137,8 +137,10 @@ def test_without_transformers_one_line_says_what_to_install(
 
 @pytest.mark.slow
 def test_t5_small_learns_the_samples_questions(train_run):
-    folder = train_run(
-        "backbone=t5", "optimizer.warmup_steps=2", "batch_size=8", "search.max_length=40"
-    )
-    assert json.loads((folder / "metrics.json").read_bytes())["test/bleu4"] > 10
-    assert dqg.load(folder).generate(CONTEXT, "Fenwick").text.endswith("?")
+    length = ["batch_size=8", "trainer.max_epochs=6", "trainer.limit_val_batches=0"]
+    rates = ["optimizer.warmup_steps=2", "optimizer.pretrained_lr=1e-3"]
+    folder = train_run("backbone=t5", *length, *rates, "search.max_length=40")
+    assert json.loads((folder / "metrics.json").read_bytes())["test/bleu4"] > 30
+    line = json.loads((folder / "predictions.jsonl").read_text().splitlines()[0])
+    question = dqg.load(folder).generate(line["context"], line["answer"]).text
+    assert question == line["prediction"] and question.endswith("?")

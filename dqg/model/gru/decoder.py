@@ -77,7 +77,7 @@ class Decoder(nn.Module):
     def start(self, memory: Memory) -> tuple[Tensor, Attended, Weights]:
         """The first hidden state, and what the loop keeps to."""
         document = memory.document
-        hidden = self.first_state(torch.cat([document.summary, document.answer], dim=1)).tanh()
+        hidden = self.first_state(torch.cat([document.summary, document.for_decoder], dim=1)).tanh()
         fused = document.words
         if memory.nodes is not None:
             fused = torch.cat([fused, memory.nodes.to(fused.dtype)], dim=2)

@@ -44,7 +44,7 @@ class Decoder(nn.Module):
 
     def read(self, memory: Memory) -> tuple[Tensor, Tensor]:
         """The states [B, L, size] to attend to, and what is added to the scores [B, H, 1, L]."""
-        source, states = cast(SubwordSource, memory.source), memory.document.answer
+        source, states = cast(SubwordSource, memory.source), memory.document.for_decoder
         if self.project and self.gate is not None and memory.nodes is not None:
             nodes = self.project(to_subwords(memory.nodes, source))
             states = states + torch.tanh(GATE_SCALE * self.gate) * nodes
