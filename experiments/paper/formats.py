@@ -13,15 +13,9 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
 from dqg.files import replacing, write_text
-from dqg.report.tables import write_table
+from dqg.report.tables import LATEX, write_table
 from experiments.paper.table import Number, Table
 
-_LATEX = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {sign: f"{{{sign}}}" for sign in "[*"}  # After a line's end, they would be its options.
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
-)
 # In points.
 FONT_SIZE, LINE_HEIGHT, COLUMN_GAP, MARGIN = 8, 13, 14, 10
 
@@ -47,13 +41,13 @@ def markdown(table: Table) -> str:
 
 def latex(table: Table) -> str:
     heading, *rows = (
-        " & ".join(cell.translate(_LATEX) for cell in line) + r" \\" for line in table.lines
+        " & ".join(cell.translate(LATEX) for cell in line) + r" \\" for line in table.lines
     )
     alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
     lines = [
         r"% Needs \usepackage{booktabs}.",
         r"\begin{table*}\centering\small",
-        rf"\caption{{{table.caption.translate(_LATEX)}}}",
+        rf"\caption{{{table.caption.translate(LATEX)}}}",
         rf"\begin{{tabular}}{{{alignment}}}",
         *(r"\toprule", heading, r"\midrule", *rows, r"\bottomrule"),
         r"\end{tabular}",
