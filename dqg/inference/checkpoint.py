@@ -4,8 +4,10 @@
 format version, config and vocabulary. Training adds its own state to `last.ckpt`.
 """
 
+import errno
 import pickle
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +23,18 @@ from dqg.model.network import Network
 FORMAT_VERSION = 1
 BEST = Path("checkpoints", "best.ckpt")
 LAST = Path("checkpoints", "last.ckpt")
+
+# What zipfile and torch raise, depending on which bytes are wrong.
+SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    pickle.UnpicklingError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 class Damaged(DqgError):
@@ -77,14 +91,12 @@ def load(path: Path) -> dict[str, Any]:
                 raise Damaged(path)
         stored = torch.load(path, map_location="cpu", weights_only=True)
         version = stored["dqg"]["format_version"]
-    except (
-        zipfile.BadZipFile,
-        pickle.UnpicklingError,
-        RuntimeError,
-        LookupError,
-        TypeError,
-    ) as error:
+    except SIGNS_OF_DAMAGE as error:
         raise Damaged(path) from error
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # A damaged offset points outside the file.
+            raise Damaged(path) from error
+        raise  # The disk's fault: the checkpoint may be sound, and a run must not give it up.
     if version != FORMAT_VERSION:
         raise DqgError(f"{path}: checkpoint format {version} needs a newer release of dqg")
     return stored
