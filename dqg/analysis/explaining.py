@@ -48,6 +48,7 @@ class View:
         averages = isinstance(self.subject.network.attention, MeanAttention)
         return "model=ggnn has no attention" if averages else None
 
+    @torch.inference_mode(False)  # Gradients cannot pass through weights made in that mode.
     def randomised(self, seed: int) -> "View":
         if not self.stand_in:
             return replace(self, subject=self.subject.randomised(seed))

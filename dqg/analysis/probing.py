@@ -35,7 +35,7 @@ class Probing:
         self.nodes = defaultdict[tuple[str, str], Outcome](lambda: self.judge.blank(settings.bleu))
         draws = settings.control_draws if with_controls else 0
         self.edges = EdgeProbes(subject, self.judge, draws, settings.seed, settings.bleu)
-        if not self.why_no_nodes:
+        if not self.subject.why_no_nodes:
             with full_precision(subject.device):
                 batches = subject.batches(rows, BATCH_SIZE)
                 for batch in track(batches, "Probing", len(rows), size=len):
@@ -53,24 +53,19 @@ class Probing:
             self.edges.add(batch, reading)
 
     @property
-    def why_no_nodes(self) -> str | None:
-        absent = self.subject.network.graph_encoder is None
-        return "model=no_graph with task=generation reads no nodes" if absent else None
-
-    @property
     def why_no_edges(self) -> str | None:
         full = "edges=full has no labels" if self.subject.collate.edges == "full" else None
         return self.subject.why_no_edges or full
 
     def tables(self, by_tag: bool = True) -> Tables:
         tables = Tables()
-        reasons = {"node probes": self.why_no_nodes, "edge probes": self.why_no_edges}
+        reasons = {"node probes": self.subject.why_no_nodes, "edge probes": self.why_no_edges}
         if not (self.why_no_edges or self.edges.links):
             reasons["edge probes"] = "the examples have no edges"
         if self.settings.bleu and not self.subject.network.generates:
             reasons["bleu4"] = "task=selection writes no questions"
         tables.skipped = {part: reason for part, reason in reasons.items() if reason}
-        if not self.why_no_nodes:
+        if not self.subject.why_no_nodes:
             baseline = self.judge.score(self.baseline, by_tag)
             tables.add("nodes", self._node_rows(baseline))
             edge_rows = list(self._edge_rows(baseline, by_tag))

@@ -42,6 +42,11 @@ class Subject:
         return self.network.selector is not None
 
     @property
+    def why_no_nodes(self) -> str | None:
+        absent = self.network.graph_encoder is None
+        return "model=no_graph with task=generation reads no nodes" if absent else None
+
+    @property
     def why_no_edges(self) -> str | None:
         if not self.network.hops:
             return "model=no_graph reads no edges"
@@ -53,7 +58,7 @@ class Subject:
 
     @property
     def has_labels(self) -> bool:
-        """Whether the edges that the model reads are those of a parse."""
+        """Whether the edges that the model reads, if any, carry the parse's labels."""
         return self.collate.edges not in ("full", "complement")
 
     @property
@@ -64,6 +69,7 @@ class Subject:
         return names
 
     def batches(self, rows: pa.RecordBatch, size: int) -> Iterator[Batch]:
+        """Up to `size` examples of like length each; fewer if their graphs are dense."""
         edges = lengths(rows["edges"]) if self.has_labels else lengths(rows["nodes"]) ** 2
         for alike in scoring_batches(lengths(rows["tokens"]), size):
             for part in within_budget(edges[alike], size * EDGES_PER_EXAMPLE):

@@ -47,7 +47,7 @@ def labelled(edges: list[Edge], labels: Names) -> set[Edge]:
 def joining(graph: SemanticGraph, edges: list[Edge], pairs: Pairs) -> set[Edge]:
     """The edges between each pair of nodes, whichever way they run."""
     given = _as_list(pairs, "cut")
-    several = all(map(_is_collection, given))
+    several = all(map(is_collection, given))
     found: set[Edge] = set()
     for pair in given if several else [given]:
         ends = tuple(pair)
@@ -58,8 +58,8 @@ def joining(graph: SemanticGraph, edges: list[Edge], pairs: Pairs) -> set[Edge]:
 
 
 def masked_features(subject: Subject, features: Names) -> list[str]:
-    if subject.network.graph_encoder is None:
-        raise DqgError("there is nothing to mask: model=no_graph task=generation reads no nodes")
+    if reason := subject.why_no_nodes:
+        raise DqgError(f"there is nothing to mask: {reason}")
     wanted = _as_list(features, "mask")
     for feature in wanted:
         if feature not in FEATURES:
@@ -92,11 +92,11 @@ def _between(graph: SemanticGraph, edges: list[Edge], ends: tuple[NodeName, ...]
 
 def _as_list(value: Any, argument: str) -> list[Any]:
     """An empty list, as from a filter that found nothing, would pass for a harmless change."""
-    values = list(value) if _is_collection(value) else [value]
+    values = list(value) if is_collection(value) else [value]
     if not values:
         raise DqgError(f"{argument} is empty")
     return values
 
 
-def _is_collection(value: Any) -> bool:
+def is_collection(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str)

@@ -20,6 +20,8 @@ from dqg.inference.naming import find_node
 from dqg.model.questions import Question
 from dqg.report.explanation import Explanation
 
+NO_QUESTIONS = "this model was trained with task=selection, so it writes no questions"
+
 
 def explain_one(
     subject: Subject,
@@ -29,13 +31,12 @@ def explain_one(
     node: int | str | None,
     span: str | None,
 ) -> Explanation:
-    if reason := subject.why_no_edges:
-        raise DqgError(f"there is nothing to explain: {reason}")
+    require_edges(subject)
     if node is not None and span is not None:
         raise DqgError("explain either a node or a span of the question")
     of_question = node is None and subject.network.generates
     if span is not None and not of_question:
-        raise DqgError("this model was trained with task=selection, so it writes no questions")
+        raise DqgError(NO_QUESTIONS)
     view = View("question", subject) if of_question else selection_view(subject)
     explainer = explainer_for(view, name, settings)
     with full_precision(subject.device):
@@ -53,6 +54,11 @@ def explain_one(
     shown = Explanation.from_tables(found, found.targets.iloc[0], name, batch.rows, subject)
     shown.span = span
     return shown
+
+
+def require_edges(subject: Subject) -> None:
+    if reason := subject.why_no_edges:
+        raise DqgError(f"there is nothing to explain: {reason}")
 
 
 def selection_view(subject: Subject) -> View:

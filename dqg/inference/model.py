@@ -1,6 +1,6 @@
 """A network with all that it takes to use it: what `dqg.load` returns."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from dqg.data.cache import GraphCache, describe
 from dqg.data.readers import parse_example
 from dqg.data.rows import lengths, to_rows
 from dqg.data.sampling import scoring_batches
-from dqg.data.sources import Files
+from dqg.data.sources import Files, Source, Split
 from dqg.data.spelling import check_spelling
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
@@ -25,9 +25,9 @@ from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example
 from dqg.inference import checkpoint
 from dqg.inference.assembly import assemble
-from dqg.inference.changes import Names, Nodes, Pairs
+from dqg.inference.changes import Names, Nodes, Pairs, is_collection
 from dqg.inference.components import instantiate, refuse_untrusted
-from dqg.inference.explaining import explain_one, selection_view
+from dqg.inference.explaining import NO_QUESTIONS, explain_one, require_edges, selection_view
 from dqg.inference.settings import Settings
 from dqg.inference.what_if import contrast_one
 from dqg.model.network import Network
@@ -39,6 +39,10 @@ Context = str | Sequence[str | dict[str, Any]]
 
 # The other settings made the weights, and cannot change once a model is trained.
 CHANGEABLE = ("data", "graph", "edges", "labels", "search", "analysis", "cache_dir", "trainer")
+
+
+class WeightsDiffer(DqgError):
+    """Stored weights have other names or shapes than the network's."""
 
 
 @dataclass(repr=False)
@@ -56,25 +60,37 @@ class Model:
         config, vocabulary, weights = checkpoint.read(run)
         config["analysis"] = {}  # How a model is studied is up to whoever studies it.
         config["cache_dir"] = None
-        refuse_untrusted({key: config[key] for key in config if key != "logger"}, trust)
-        try:
+        trusted = [trust] if isinstance(trust, str) else trust
+        # A loaded model never builds the run's logger.
+        refuse_untrusted({key: config[key] for key in config if key != "logger"}, trusted)
+        try:  # By itself first, so that its faults are not blamed on the overrides.
             Settings.check(config)
         except DqgError as error:
             raise DqgError(f"{run} is from another release of dqg: {error}") from None
         settings = Settings.check(_merge(config, overrides or {}))
-        with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random state alone.
+        try:
+            return cls.from_weights(settings, vocabulary, weights)
+        except WeightsDiffer as error:
+            raise DqgError(f"{run} is from another release of dqg: its weights differ") from error
+
+    @classmethod
+    def from_weights(
+        cls, settings: Settings, vocabulary: Vocabulary, weights: dict[str, torch.Tensor]
+    ) -> "Model":
+        """Ready for scoring. The caller's random state is left alone."""
+        with torch.random.fork_rng(devices=[]):
             network = assemble(settings, vocabulary)
         try:
             network.load_state_dict(weights)
         except RuntimeError as error:
-            raise DqgError(f"{run} is from another release of dqg: its weights differ") from error
+            raise WeightsDiffer("the checkpoint's weights don't fit these settings") from error
         return cls(settings, vocabulary, network.eval())
 
     def save(self, path: Path) -> None:
         checkpoint.write(path, self.settings, self.vocabulary, self.network)
 
     def to(self, device: torch.device | str) -> "Model":
-        self.network.to(_present(device))
+        self.network.to(_available(device))
         return self
 
     @property
@@ -98,18 +114,13 @@ class Model:
         for positions in scoring_batches(sizes, self.settings.batch_size):
             yield self.collate(rows.take(positions), positions).to(self.device)
 
-    def generate(
-        self,
-        context: Any,
-        answer: Any,
-        n_best: int | None = None,
-    ) -> Any:
+    def generate(self, context: Any, answer: Any, n_best: int | None = None) -> Any:
         """A Question for one context and answer, or a list for lists or columns of them.
 
         With `n_best`, each Question becomes a list of that many, best first.
         """
-        many = isinstance(answer, Iterable) and not isinstance(answer, str)
-        examples = _examples(context, answer) if many else [parse_example(context, answer)]
+        many = is_collection(answer)
+        examples = _examples(context, list(answer)) if many else [parse_example(context, answer)]
         found = self.ask(examples, 1 if n_best is None else n_best)
         results = [questions[0] for questions in found] if n_best is None else found
         return results if many else results[0]
@@ -118,7 +129,7 @@ class Model:
     def ask(self, examples: Sequence[Example], n_best: int = 1) -> list[list[Question]]:
         """Each example's best questions, in the examples' order."""
         if not self.settings.generates:
-            raise DqgError("this model was trained with task=selection, so it writes no questions")
+            raise DqgError(NO_QUESTIONS)
         if n_best < 1:
             raise DqgError(f"n_best must be at least 1, not {n_best}")
         found: dict[int, list[Question]] = {}
@@ -131,7 +142,8 @@ class Model:
         """Always in fp32, so that the batch and the machine's kind don't change a question."""
         search = self.settings.search
         search = search.model_copy(update={"beams": max(search.beams, n_best)})
-        found = self.network.generate(batch, search)
+        with torch.autocast(self.device.type, enabled=False):
+            found = self.network.generate(batch, search)
         return as_questions(found, batch, self.vocabulary, search, n_best)
 
     def explain(
@@ -177,21 +189,26 @@ class Model:
         """
         config = _merge(self.settings.model_dump(), {"analysis": settings})
         analysis = Settings.check(config).analysis
+        # The settings that all sources share say how the run read its records.
+        reading = {
+            key: value for key, value in config["data"].items() if key in Source.model_fields
+        }
+        # `valid` is named only so that no part of `train` is held out for it.
+        files = Files(train=train, valid=file, test=file, **reading)
+        cache = GraphCache(self.settings.cache_dir, files, self.builder)
 
-        def rows(path: str | Path, size: int | None = None) -> pa.RecordBatch:
-            cache = GraphCache(self.settings.cache_dir, Files(test=str(path)), self.builder)
-            stores = cache.prepare(["test"])
+        def rows(split: Split, size: int | None = None) -> pa.RecordBatch:
+            stores = cache.prepare([split])
             describe(stores)
-            return fixed_subset(stores["test"], size)
+            return fixed_subset(stores[split], size)
 
-        training = partial(rows, train, analysis.stand_in_examples) if train else None
-        return Study(self.subject(), rows(file), analysis, training)
+        training = partial(rows, "train", analysis.stand_in_examples) if train else None
+        return Study(self.subject(), rows("test"), analysis, training)
 
     def as_pyg(self, context: Context, answer: str) -> PyGModel:
         """The content selector on one example, for torch-geometric's `Explainer`."""
         subject = self.subject()
-        if reason := subject.why_no_edges:
-            raise DqgError(f"there is nothing to explain: {reason}")
+        require_edges(subject)
         return PyGModel(selection_view(subject).scene(self._batch(context, answer)))
 
     def subject(self) -> Subject:
@@ -203,8 +220,9 @@ class Model:
             return next(self.batches([parse_example(context, answer)]))
 
 
-def _examples(contexts: Collection[Context], answers: Collection[str]) -> list[Example]:
-    if isinstance(contexts, str) or len(contexts) != len(answers):
+def _examples(contexts: Any, answers: list[str]) -> list[Example]:
+    contexts = list(contexts) if is_collection(contexts) else None
+    if contexts is None or len(contexts) != len(answers):
         raise DqgError(f"{len(answers)} answers need a list of as many contexts")
     examples = []
     for index, (context, answer) in enumerate(zip(contexts, answers, strict=True)):
@@ -215,7 +233,7 @@ def _examples(contexts: Collection[Context], answers: Collection[str]) -> list[E
     return examples
 
 
-def _present(device: torch.device | str) -> torch.device | str:
+def _available(device: torch.device | str) -> torch.device | str:
     names = ["cpu"]
     if accelerator := torch.accelerator.current_accelerator(check_available=True):
         numbered = (f"{accelerator.type}:{n}" for n in range(torch.accelerator.device_count()))

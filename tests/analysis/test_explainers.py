@@ -241,9 +241,14 @@ def test_randomising_redraws_every_weight_behind_the_selection_in_a_copy(kind, m
 def test_an_explainer_is_found_by_name_or_import_path():
     path = "dqg.analysis.explainers.gradients.IntegratedGradients"
     assert find_explainer(path) == find_explainer("integrated_gradients")
-    for name in ("gradients", "os.getcwd", "no such thing"):
+    for name in ("gradients", "os.getcwd", "no such thing", IntegratedGradients()):
         with pytest.raises(DqgError, match="no explainer"):
             find_explainer(name)
+
+
+def test_an_explainer_that_lacks_its_method_is_named():
+    with pytest.raises(DqgError, match=r"cannot be made: .*abstract method"):
+        find_explainer("dqg.analysis.explainers.Explainer")
 
 
 def test_changing_one_gnnexplainer_setting_keeps_the_other_defaults():

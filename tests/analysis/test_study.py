@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+import torch
 
 from dqg.analysis import study as study_module
 from dqg.analysis.budget import EDGES_PER_EXAMPLE, within_budget
@@ -135,6 +136,13 @@ def test_dense_graphs_go_through_in_bounded_passes(edges, make_subject, make_stu
     )
     assert "heads" in study.probe() and study.explain(in_depth=False)
     assert max(passes) <= BATCH_SIZE * EDGES_PER_EXAMPLE < sum(passes)
+
+
+def test_the_checks_run_in_the_callers_inference_mode(make_subject, analyse, rows, rebuild):
+    subject, rows = make_subject("task=selection"), rebuild(rows[:1], shorten)
+    with torch.inference_mode():
+        _, explanations = analyse(subject, rows, explainers=["gnnexplainer"])
+    assert set(explanations["randomised"]["of"]) == {"selection", "stand_in"}
 
 
 def test_runs_within_a_budget():

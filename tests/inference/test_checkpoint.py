@@ -1,5 +1,6 @@
 """Checkpoints of earlier releases, and of other people."""
 
+import errno
 import json
 import os
 import shutil
@@ -84,3 +85,34 @@ def test_a_checkpoint_cannot_read_the_environment(tampered, run_dqg, tmp_path, m
     assert run_dqg("evaluate", f"checkpoint={path}", f"hydra.run.dir={tmp_path / 'out'}") == 0
     config = (tmp_path / "out" / "config.yaml").read_text()
     assert "${oc.env:SECRET}" in config and "hunter2" not in config
+
+
+def test_one_trusted_name_is_not_a_text_to_search(tmp_path):
+    stored = checkpoint.load(FORMAT_1 / "finished" / checkpoint.BEST)
+    stored["dqg"]["config"]["graph"]["_target_"] = "my.Builder"
+    torch.save(stored, tmp_path / "theirs.ckpt")
+    assert dqg.load(tmp_path / "theirs.ckpt", trust="my").settings.graph["_target_"] == "my.Builder"
+    with pytest.raises(dqg.DqgError, match="if you trust the package"):
+        dqg.load(tmp_path / "theirs.ckpt", trust="my_builders")
+
+
+@pytest.mark.parametrize(
+    ("record", "offset", "bit"),
+    [(b"PK\3\4", 30, 128), (b"PK\1\2", 10, 8), (b"PK\6\6", 50, 8)],
+    ids=["a name", "the compression method", "the directory's position"],
+)
+def test_a_flipped_bit_in_the_archives_own_records_is_damage(record, offset, bit, tmp_path):
+    content = bytearray((FORMAT_1 / "finished" / checkpoint.BEST).read_bytes())
+    content[content.index(record) + offset] ^= bit
+    (tmp_path / "flipped.ckpt").write_bytes(content)
+    with pytest.raises(checkpoint.Damaged):
+        checkpoint.load(tmp_path / "flipped.ckpt")
+
+
+def test_a_failing_disk_is_not_damage(monkeypatch):
+    def fail(archive):
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr("zipfile.ZipFile.testzip", fail)
+    with pytest.raises(OSError, match="Input/output"):
+        checkpoint.load(FORMAT_1 / "finished" / checkpoint.BEST)

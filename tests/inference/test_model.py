@@ -35,6 +35,12 @@ def test_the_n_best_differ_and_come_best_first(model, n):
     assert model.generate([CONTEXT], ["Oslo"], n_best=n) == [questions]
 
 
+def test_the_callers_mixed_precision_changes_no_question(model):
+    with torch.autocast("cpu", torch.bfloat16):
+        question = model.generate(CONTEXT, "Oslo")
+    assert question == model.generate(CONTEXT, "Oslo")
+
+
 def test_no_examples_give_no_questions(model):
     assert model.generate([], []) == []
 
@@ -43,6 +49,7 @@ def test_no_examples_give_no_questions(model):
     ("arguments", "message"),
     [
         ((CONTEXT, ["Oslo"]), "as many contexts"),
+        ((None, ["Oslo"]), "as many contexts"),
         ((["Text.", " "], ["a", "b"]), "example 1: context"),
         ((CONTEXT, None), "answer"),
         ((CONTEXT, "Oslo", 0), "at least 1"),

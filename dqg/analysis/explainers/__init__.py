@@ -23,10 +23,13 @@ def find_explainer(name: str) -> Explainer:
     """A built-in explainer, or one of the user's by its import path."""
     try:
         chosen = BUILT_IN.get(name) or pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError):
+    except (ImportError, AttributeError, TypeError, ValueError):
         chosen = None
     if not (isinstance(chosen, type) and issubclass(chosen, Explainer)):
         raise DqgError(
             f"no explainer {name!r}: use {', '.join(BUILT_IN)} or an Explainer's import path"
         )
-    return chosen()
+    try:
+        return chosen()
+    except TypeError as error:  # It lacks `explain`, or wants arguments.
+        raise DqgError(f"the explainer {name!r} cannot be made: {error}") from error
