@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Passage
 from dqg.graphs.graph import Edge, Node, NodeType
-from dqg.graphs.parse import Parse
-from dqg.graphs.stanford import PART, SUBJECTS, Tree, stanford_tree
+from dqg.graphs.parse import SUBJECTS, Parse
+from dqg.graphs.stanford import PART, Tree, stanford_tree
 from dqg.graphs.wordlist import words_of
 
 MODIFIERS = words_of("""

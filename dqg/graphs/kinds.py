@@ -1,16 +1,15 @@
 """The built-in graph builders by name, for callers that have no config."""
 
-import importlib
-
 from dqg.errors import DqgError
 from dqg.graphs.builder import GraphBuilder
+from dqg.graphs.dependency import DependencyGraphBuilder
+from dqg.graphs.roles import RoleGraphBuilder
 
-_BUILDERS = {"dp": ("dependency", "DependencyGraphBuilder"), "srl": ("roles", "RoleGraphBuilder")}
+_BUILDERS: dict[str, type[GraphBuilder]] = {"dp": DependencyGraphBuilder, "srl": RoleGraphBuilder}
 
 
 def make_builder(kind: str, parser: str | None = None) -> GraphBuilder:
     if kind not in _BUILDERS:
         raise DqgError(f"graph={kind}: use {' or '.join(_BUILDERS)}")
-    module, name = _BUILDERS[kind]
-    builder = getattr(importlib.import_module(f"dqg.graphs.{module}"), name)
+    builder = _BUILDERS[kind]
     return builder(parser) if parser else builder()

@@ -5,10 +5,9 @@ from typing import NamedTuple
 from dqg.graphs import verbs
 from dqg.graphs.arguments import core_role, subject_role
 from dqg.graphs.modifiers import modifier_role
-from dqg.graphs.parse import Parse
+from dqg.graphs.parse import SUBJECTS, Parse
 from dqg.graphs.wordlist import words_of
 
-SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass")
 NOT_PREDICATES = words_of("aux auxpass amod compound prep")  # labels of "has", "retired", ...
 RELATIVE_WORDS = words_of("who whom which that where when why")
 # "the day she left"

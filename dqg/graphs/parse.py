@@ -9,7 +9,8 @@ from dqg.graphs.tokenizer import is_punctuation
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-SUBJECTS = ("nsubj", "nsubjpass")
+NOUN_SUBJECTS = ("nsubj", "nsubjpass")
+SUBJECTS = (*NOUN_SUBJECTS, "csubj", "csubjpass")  # a clause too: "Winning it made her famous"
 WORDLIKE_SYMBOLS = frozenset("$£€¥%°#")
 
 
@@ -66,7 +67,8 @@ class Parse:
         return None
 
     def subject(self, verb: int) -> int | None:
-        return self.child(verb, *SUBJECTS)
+        """The verb's subject, unless that is a clause."""
+        return self.child(verb, *NOUN_SUBJECTS)
 
     def is_punctuation(self, token: int) -> bool:
         """Symbols that are read as words, and the apostrophe of a possessive, are not."""

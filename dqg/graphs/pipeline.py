@@ -52,16 +52,24 @@ def load_pipeline(parser: str, lemmas: bool) -> "Language":
 
 
 def parser_version(parser: str) -> str:
-    """What identifies a pipeline's weights, found without loading it."""
+    """What identifies a pipeline's weights and rules, found without loading it."""
     folder = Path(parser)
     if (folder / "meta.json").is_file():
-        # People retrain into the same folder without changing the version in it.
-        files = [folder / "meta.json", *sorted(folder.glob("*/model"))]
-        return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+        return _folder_hash(folder)  # People save over a folder without changing its version.
     try:
         return metadata.version(parser)
     except (metadata.PackageNotFoundError, ValueError) as error:
         raise _missing(parser) from error
+
+
+def _folder_hash(folder: Path) -> str:
+    """Of all files but hidden ones, such as git's, which change while the pipeline does not."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
 
 
 def _missing(parser: str) -> DqgError:

@@ -1,6 +1,6 @@
 """Words that look like pronouns but stand for nothing."""
 
-from dqg.graphs.parse import SUBJECTS, Parse
+from dqg.graphs.parse import NOUN_SUBJECTS, Parse
 from dqg.graphs.wordlist import words_of
 
 # "It is said that", "it seems that", "it is hard to"
@@ -28,7 +28,7 @@ def refers(parse: Parse, token: int) -> bool:
 
 def _is_pleonastic(parse: Parse, token: int) -> bool:
     head = parse.heads[token]
-    if parse.labels[token] not in SUBJECTS:
+    if parse.labels[token] not in NOUN_SUBJECTS:
         return False
     if parse.lower[head] in WEATHER:
         return True

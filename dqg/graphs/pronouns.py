@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from dqg.graphs.definitions import defined_referent
-from dqg.graphs.parse import SUBJECTS, Parse
+from dqg.graphs.parse import NOUN_SUBJECTS, Parse
 from dqg.graphs.pleonastic import refers
 from dqg.graphs.referents import (
     GROUP,
@@ -33,6 +33,7 @@ POSSESSIVES = words_of("his hers its their theirs")
 NAMES_AND_PLURALS = words_of("NNP NNPS NNS")
 NOUN_HEADS = words_of("pobj dobj poss appos")
 MEMORY = 8  # how many subjects, and how many other nouns, a pronoun can look back on
+MAX_CLIMB = 8  # steps up the tree; it keeps the time linear, however deep the tree is
 
 
 def resolve_pronouns(parse: Parse, title: str | None) -> dict[int, list[Word]]:
@@ -65,7 +66,7 @@ class _Discourse:
         self._read_definition(sentence)
         # The main subject comes first, since "In his youth, Grieg ..." points ahead to it.
         for token in sentence if main is None else [main, *(t for t in sentence if t != main)]:
-            is_subject = parse.labels[token] in SUBJECTS
+            is_subject = parse.labels[token] in NOUN_SUBJECTS
             if token in pronouns:
                 referent = self._antecedent(token)
             elif is_subject:
@@ -158,7 +159,7 @@ class _Discourse:
         if parse.labels[verb] != "relcl":
             return None
         noun = first = parse.heads[verb]
-        for _ in range(MEMORY):  # from "editor" back to "poet" in "a poet and editor who"
+        for _ in range(MAX_CLIMB):  # from "editor" back to "poet" in "a poet and editor who"
             first = parse.heads[first] if parse.labels[first] == "conj" else first
         subject = parse.subject(parse.heads[first])
         if parse.labels[first] == "attr" and subject is not None:
@@ -193,7 +194,7 @@ class _Discourse:
 def _enclosing_nouns(parse: Parse, pronoun: int) -> list[int]:
     """The heads of the phrases that hold it: "fans" and "music" in "fans of their music"."""
     chain = [pronoun]
-    while len(chain) < MEMORY and parse.labels[chain[-1]] in ("poss", "pobj", "prep"):
+    while len(chain) < MAX_CLIMB and parse.labels[chain[-1]] in ("poss", "pobj", "prep"):
         chain.append(parse.heads[chain[-1]])
     return chain[1:]
 

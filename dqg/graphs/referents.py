@@ -75,7 +75,8 @@ def title_referent(title: str, parse: Parse) -> Referent | None:
         for token in tokens[: 2 * MAX_NAME]
     ]
     kind = suffix[1].lower().rpartition(" ")[2] if suffix else ""
-    is_no_person = name[-1].text.islower() and name[-2:][0].text != "-"  # "2009 Browns season"
+    ends_hyphenated = len(name) > 1 and name[-2].text == "-"  # "Ban Ki-moon"
+    is_no_person = name[-1].text.islower() and not ends_hyphenated  # "2009 Browns season"
     return Referent(name, noun_pronouns(kind) or (GROUP if is_no_person else UNKNOWN))
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dqg.graphs.parse import Parse
+from dqg.graphs.parse import SUBJECTS, Parse
 from dqg.graphs.wordlist import words_of
 
 STANFORD_LABELS = {
@@ -20,8 +20,7 @@ STANFORD_LABELS = {
     "punct": "dep",  # what is left of it are words that the parser took for punctuation
     "relcl": "rcmod",
 }
-SUBJECTS = words_of("nsubj nsubjpass csubj csubjpass")
-STAYS_WITH_COPULA = SUBJECTS | words_of("aux auxpass neg advmod mark conj")
+STAYS_WITH_COPULA = words_of("aux auxpass neg advmod mark conj").union(SUBJECTS)
 MONTHS = words_of("""
     January February March April May June July August September October November December
     Jan. Feb. Mar. Apr. Jun. Jul. Aug. Sep. Sept. Oct. Nov. Dec.

@@ -158,14 +158,18 @@ def test_the_fingerprint_follows_the_builder_s_code(tmp_path, monkeypatch):
     assert builder.fingerprint() != before
 
 
-def test_the_fingerprint_follows_the_weights_in_a_parser_s_folder(tmp_path):
-    (tmp_path / "parser").mkdir()
+@pytest.mark.parametrize(
+    ("file", "matters"),
+    [("parser/model", True), ("tokenizer", True), ("ruler/patterns", True), (".git/index", False)],
+)
+def test_the_fingerprint_follows_the_files_in_a_parser_s_folder(tmp_path, file, matters):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
     (tmp_path / "meta.json").write_text("{}")
     builder = DependencyGraphBuilder(str(tmp_path))
-    (tmp_path / "parser" / "model").write_bytes(b"old")
+    (tmp_path / file).write_bytes(b"old")
     before = builder.fingerprint()
-    (tmp_path / "parser" / "model").write_bytes(b"new")
-    assert builder.fingerprint() != before
+    (tmp_path / file).write_bytes(b"new")
+    assert (builder.fingerprint() != before) == matters
 
 
 @pytest.mark.parametrize("parser", ["en_core_web_xl", "numpy", "no/such/folder"])

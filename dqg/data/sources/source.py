@@ -119,11 +119,13 @@ class Source(BaseModel):
 
     @cached_property
     def _assignment(self) -> list[Split]:
-        # Always by the supporting sentences. Otherwise, scoring a run with another `context`
-        # would move its training examples into the test split.
+        """The split of each record in the training files."""
+        # By the supporting sentences, or by all paragraphs of a record that has none, whatever
+        # `context` is. Otherwise, scoring a run with another `context` would move its training
+        # examples into the test split.
         supported, whole = self._records("supporting"), self._records("paragraphs")
         items = list(map(_refuse_malformed, supported))
-        if any(isinstance(item, BadRecord) for item in items):  # Their paragraphs may be read.
+        if any(isinstance(item, BadRecord) for item in items):  # Only then is `whole` read.
             pairs = zip(items, whole, strict=True)
             items = [own if isinstance(own, Example) else other for own, other in pairs]
         return assign_splits(items, self._held_out(), self._split_seed())
