@@ -86,6 +86,8 @@ def parse_example(
     id: str = "1",
 ) -> Example:
     """An example from Python values, checked like a record of the plain format."""
+    if hasattr(context, "tolist"):  # pandas reads the lists of a Parquet file as arrays
+        context = context.tolist()
     try:
         record = Plain.read({"context": context, "answer": answer, "question": question, "id": id})
         return record.example(record.id, "supporting")[0]

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -84,30 +85,45 @@ def _names(cells: list[str]) -> list[str]:
 def _rows(path: Path, header: Header) -> Iterator[tuple[int, list[str] | None]]:
     """Each row below the header with its first line. A badly quoted row has no cells."""
     csv.field_size_limit(max(csv.field_size_limit(), RECORD_CHARACTERS))
-    start, size, latest = header.line + 1, 0, ""
+    start, size = header.line + 1, 0
+    taken: list[str] = []  # the lines of the row that is being read
 
     def lines() -> Iterator[str]:
-        nonlocal size, latest
+        nonlocal size
         with open_text(path) as file:
-            for number, latest in enumerate(bounded_lines(file), 1):
-                if number > header.line:
-                    size += len(latest)
-                    if size > RECORD_CHARACTERS:
-                        raise DqgError(f"{path}, line {start}: {TOO_LONG}")
-                    yield latest
+            for line in islice(bounded_lines(file), header.line, None):
+                size += len(line)
+                if size > RECORD_CHARACTERS:
+                    raise DqgError(f"{path}, line {start}: {TOO_LONG}")
+                taken.append(line)
+                yield line
 
     reader = csv.reader(lines(), delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    is_tsv = header.delimiter == "\t"  # It is often written with no quoting at all.
     while True:
-        start, size = header.line + reader.line_num + 1, 0
         try:
-            yield start, next(reader)
+            cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
-            if header.line + reader.line_num > start:  # no telling where the next row begins
-                raise DqgError(f"{path}, line {start}: a quote is opened and not closed") from None
-            # TSV is often written with no quoting at all, and a passage may begin with a quote.
-            yield start, latest.removesuffix("\n").split("\t") if header.delimiter == "\t" else None
+            cells = None
+        if len(taken) > 1 and cells is None:  # no telling where the next row begins
+            raise DqgError(f"{path}, line {start}: a quote is opened and not closed")
+        if len(taken) > 1 and is_tsv and _are_tsv_rows(taken, header):
+            raise DqgError(
+                f"{path}, line {start}: a quote joins {len(taken)} lines that each look like a "
+                "whole row; save the file as CSV or JSON Lines"
+            )
+        if cells is None and is_tsv:  # A passage may begin with a quote.
+            cells = taken[0].removesuffix("\n").split("\t")
+        yield start, cells
+        start, size = start + len(taken), 0
+        taken.clear()
+
+
+def _are_tsv_rows(lines: list[str], header: Header) -> bool:
+    """Each line is a whole row by itself, as the lines of one quoted cell hardly ever are."""
+    return all(line.count("\t") == len(header.names) - 1 for line in lines if line.strip())
 
 
 def _table_record(place: str, cells: Iterable[tuple[str, Any]], options: ReadOptions) -> Record:

@@ -137,6 +137,14 @@ def test_tsv_written_without_quoting_keeps_its_quotes(read):
     assert example.passages[0].text == '"Blue" is a "song".'
 
 
+def test_stray_quotes_in_tsv_do_not_merge_the_rows_between_them(read):
+    rows = 'context\tanswer\nA.\tx\nB.\t"Blue\n\nC.\ty\nD.\t12"\n'
+    with pytest.raises(DqgError, match="line 3: a quote joins 4 lines"):
+        read(rows)
+    [example] = read('context\tanswer\n"A table\nof\ttwo lines"\tx\n')
+    assert example.passages[0].text == "A table\nof\ttwo lines"
+
+
 def test_a_list_in_a_cell_is_never_read_as_prose(read):
     as_json, as_python = read("""context;answer\n["A.", "B."];x\n['A.', 'B.'];x\n""")
     assert as_json.passages == (Passage("A."), Passage("B."))

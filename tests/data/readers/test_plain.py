@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from dqg.data.readers import BadRecord, ReadOptions, parse_example
@@ -58,6 +59,11 @@ def test_a_fault_names_file_line_and_field_and_spoils_one_record(write, read, ch
     with pytest.raises(DqgError) as refusal:
         parse_example(**GOOD | change)
     assert str(refusal.value).startswith(message)
+
+
+def test_an_array_of_passages_is_a_list():
+    passages = [{"title": "Ada", "text": "She wrote it."}, {"title": None, "text": "It sold."}]
+    assert parse_example(np.array(passages), "Ada") == parse_example(passages, "Ada")
 
 
 def test_long_passages_and_nuls_are_kept_whole(read):

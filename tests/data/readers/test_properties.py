@@ -5,7 +5,7 @@ import io
 import json
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from dqg.data.readers import Notice, json_stream
@@ -64,6 +64,8 @@ def test_any_bytes_give_results_or_a_one_line_error(read, start, rest):
 @quick
 @given(st.lists(st.tuples(prose, prose), min_size=1, max_size=3), st.sampled_from(",;\t"))
 def test_tables_round_trip(read, rows, delimiter):
+    # In TSV, a cell with both can look like two rows with stray quotes, which are refused.
+    assume(delimiter != "\t" or not any({"\t", "\n"} <= set(c) for row in rows for c in row))
     file = io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows([("context", "answer"), *rows])
     assert [(item.passages[0].text, item.answer) for item in read(file.getvalue())] == rows
