@@ -45,8 +45,8 @@ class EdgeProbes:
         self.changed = defaultdict[tuple[int, int], Outcome](lambda: judge.blank(generate))
 
     def add(self, batch: Batch, reading: Reading) -> None:
+        graphs = batch.graphs  # those that lose links
         # Under `complement`, remove from the parsed graph, and weigh the full graph's edges.
-        graphs = batch.graphs
         if complement := self.subject.collate.edges == "complement":
             graphs = self._with_edges(batch, "parsed")
             batch = replace(batch, graphs=self._with_edges(batch, "full"))
@@ -54,22 +54,25 @@ class EdgeProbes:
             return
         links = Links.of(graphs)
         seeds = batch.seeds[links.example]
+        # Each draw puts an example's links in a random order, and its controls remove the first.
         places = [
             rank_within(links.example, uniform(self.seed, seeds, draw, links.number))
             for draw in range(self.draws)
         ]
         by_draw = torch.stack([*places, links.label])  # The row PROBE holds the labels.
 
+        self._count(batch, links)
         for jobs in _in_passes(self._jobs(batch, links), batch):
             examples, draws, values = jobs.T
             copies = copy_examples(batch, reading, examples)
             copy, edge = copy_items(graphs.batch[graphs.edge_index[0]], examples, len(batch))
-            key = by_draw[draws[copy], links.of_edge[edge]]
-            kept = torch.where(draws[copy] == PROBE, key != values[copy], key >= values[copy])
+            draw, value = draws[copy], values[copy]
+            label_or_place = by_draw[draw, links.of_edge[edge]]
+            kept = torch.where(draw == PROBE, label_or_place != value, label_or_place >= value)
             if complement:
-                made = copies.batch.graphs
-                parsed = graphs.edge_index[:, edge] + (made.ptr[:-1] - graphs.ptr[examples])[copy]
-                kept = ~among(made.edge_index, parsed[:, kept], made.num_nodes)
+                full = copies.batch.graphs
+                parsed = graphs.edge_index[:, edge] + (full.ptr[:-1] - graphs.ptr[examples])[copy]
+                kept = ~among(full.edge_index, parsed[:, kept], full.num_nodes)
             change = Intervention(edge_weight=kept.float())
             seen = observe(self.subject, copies.batch, copies.reading, change, self.generate)
             self._record(copies.batch, jobs[:, 1:].cpu().numpy(), seen)
@@ -87,16 +90,18 @@ class EdgeProbes:
         graphs = collate_graphs(batch.rows, collate.vocabulary, edges, collate.labels)
         return graphs.to(self.subject.device)
 
-    def _jobs(self, batch: Batch, links: Links) -> Tensor:
-        """Count each label's links; return rows of (example, PROBE, label) and of
-        (example, draw, links to remove), with questions of like length together."""
-        jobs, words = set(), batch.question.count_nonzero(dim=1).tolist()
+    def _count(self, batch: Batch, links: Links) -> None:
         each = zip(links.example.tolist(), links.label.tolist(), links.edges.tolist(), strict=True)
         for example, label, edges in each:
             self.links[label][batch.positions[example]] += 1
             self.edges[label][batch.positions[example]] += edges
+
+    def _jobs(self, batch: Batch, links: Links) -> Tensor:
+        """Rows of (example, PROBE, label) and of (example, draw, links to remove), with questions
+        of like length together. The batch's links must have been counted."""
+        jobs, words = set(), batch.question.count_nonzero(dim=1).tolist()
+        for example, label in set(zip(links.example.tolist(), links.label.tolist(), strict=True)):
             jobs.add((example, PROBE, label))
-        for example, _, label in list(jobs):
             count = int(self.links[label][batch.positions[example]])
             jobs.update((example, draw, count) for draw in range(self.draws))
         ordered = sorted(jobs, key=lambda job: (words[job[0]], job))
@@ -111,6 +116,7 @@ class EdgeProbes:
 
 
 def _in_passes(jobs: Tensor, batch: Batch) -> Iterator[Tensor]:
+    """Groups of jobs whose copies fit in memory together."""
     graphs = batch.graphs
     edges = graphs.batch[graphs.edge_index[0]].bincount(minlength=len(batch))
     # A small batch has long passages.

@@ -168,5 +168,7 @@ def _array(tensor: Tensor) -> np.ndarray:
 
 
 def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    filled = [table for table in tables if len(table)] or [*tables, pd.DataFrame()][:1]
-    return pd.concat(filled, ignore_index=True)
+    """Empty tables would change the others' column types. If all are empty, keep the columns."""
+    if filled := [table for table in tables if len(table)]:
+        return pd.concat(filled, ignore_index=True)
+    return tables[0] if tables else pd.DataFrame()

@@ -16,9 +16,9 @@ class Fields(NamedTuple):
 
     graphs: Graphs  # `batch` says which target a node belongs to
     rings: list[Ring]
-    node_origin: Tensor
+    node_origin: Tensor  # which node of the original graphs each is
     edge_origin: Tensor
-    edge_owner: Tensor
+    edge_owner: Tensor  # which target each edge belongs to
 
 
 class Reach:
@@ -27,10 +27,11 @@ class Reach:
     def __init__(self, graphs: Graphs, hops: int) -> None:
         self.graphs = graphs
         ends, edges = graphs.edge_index.cpu().numpy(), np.arange(graphs.num_edges)
-        self.touches = csr_array(
+        self.touches = csr_array(  # [N, E] whether the node is an end of the edge
             (np.ones(ends.size, bool), (ends.flatten(), np.tile(edges, 2))),
             shape=(graphs.num_nodes, len(edges)),
         )
+        # For 0 hops and up, [N, N] whether two nodes are at most that far apart, either way.
         self.within = [eye_array(graphs.num_nodes, dtype=bool, format="csr")]
         step = self.touches @ self.touches.T + self.within[0]
         for _ in range(hops):
@@ -47,6 +48,7 @@ class Reach:
         used = [nothing, *(reached @ self.touches for reached in within[:-1])]
         edge_owner, edge, edge_counts = _nearest_first(used, targets.device)
 
+        # Find each edge's ends among the nodes that were copied for the same target.
         graphs = self.graphs
         keys, order = (owner * graphs.num_nodes + node).sort()
         ends = torch.searchsorted(keys, edge_owner * graphs.num_nodes + graphs.edge_index[:, edge])

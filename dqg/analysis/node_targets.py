@@ -49,6 +49,7 @@ class Selector(NodeClassifier):
         return self.encoder(inputs, graphs, change, rings)
 
     def classify(self, states: Tensor) -> Tensor:
+        # Beside a 0 for "not selected", the softmax of the one logit is its sigmoid.
         return torch.nn.functional.pad(self.selector(states), (1, 0))
 
 
@@ -91,6 +92,7 @@ class NodeTargets(Targets):
         self.example = self.graphs.batch[nodes]
         self.node, self.seeds = nodes - self.graphs.ptr[self.example], scene.seeds[self.example]
         self.inputs, self.predicted = scene.inputs[fields.node_origin], scene.predicted[nodes]
+        # A candidate is a distinct pair of target and link, packed into one number.
         count = max(len(self.links.label), 1)
         keys = fields.edge_owner * count + self.links.of_edge[fields.edge_origin]
         keys, self.candidate_of_edge = keys.unique(return_inverse=True)

@@ -12,7 +12,7 @@ from dqg.analysis.subject import Subject
 from dqg.data.batch import Batch
 from dqg.data.rows import lengths
 from dqg.metrics.overlap import bleu
-from dqg.metrics.questions import scoring_tokens
+from dqg.metrics.questions import scoring_corpus
 from dqg.metrics.selection import selection_scores
 from dqg.model.intervention import Intervention
 from dqg.model.network import Reading
@@ -35,6 +35,7 @@ class Outcome:
         return Outcome(*(None if part is None else part.copy() for part in vars(self).values()))
 
     def put(self, examples: np.ndarray, nodes: np.ndarray, values: "Outcome") -> None:
+        """Write `values` over these examples and their nodes, given as positions or masks."""
         for name, where in zip(vars(self), (nodes, examples, examples), strict=True):
             if getattr(self, name) is not None:
                 getattr(self, name)[where] = getattr(values, name)
@@ -65,11 +66,12 @@ class Judge:
     def __init__(self, subject: Subject, rows: pa.RecordBatch, resamples: int, seed: int) -> None:
         self.rows, self.subject = rows, subject
         nodes, sizes = rows["nodes"].flatten(), lengths(rows["nodes"])
-        self.example = np.arange(len(rows)).repeat(sizes)
+        self.example = np.arange(len(rows)).repeat(sizes)  # per node
         self.first_node = sizes.cumsum() - sizes
         label = "relevant" if subject.collate.labels == "question" else "relevant_released"
         self.relevant = np.asarray(nodes.field(label))
-        self.tokens = lengths(rows["question_tokens"]) + 1
+        # With the end as one more. Not subwords, so that all backbones share a unit.
+        self.words = lengths(rows["question_tokens"]) + 1
         self.counts = weightings(len(rows), resamples, seed)
         tags = np.asarray(nodes.field("pos"))
         self.groups = {ALL: np.arange(len(tags))}  # the nodes with each tag, commonest first
@@ -98,11 +100,11 @@ class Judge:
                 )
                 scores |= {(tag, metric): values for metric, values in by_metric.items()}
         if outcome.log_likelihood is not None:
-            per_token = (outcome.log_likelihood @ self.counts) / (self.tokens @ self.counts)
-            scores[ALL, "log_likelihood"] = per_token
+            per_word = (outcome.log_likelihood @ self.counts) / (self.words @ self.counts)
+            scores[ALL, "log_likelihood"] = per_word
         if outcome.questions is not None:
-            texts = outcome.questions, self.rows["question"].to_pylist()
-            measure = bleu(*([scoring_tokens(text) for text in side] for side in texts))["bleu4"]
+            gold = self.rows["question"].to_pylist()
+            measure = bleu(scoring_corpus(outcome.questions), scoring_corpus(gold))["bleu4"]
             scores[ALL, "bleu4"] = measure.resampled(self.counts.T)
         return scores
 

@@ -26,20 +26,20 @@ class Probing:
         subject: Subject,
         rows: pa.RecordBatch,
         settings: AnalysisSettings,
-        with_controls: bool = True,
+        labels_only: bool = False,
     ) -> None:
-        """Without controls, only the edge labels' own removals run."""
+        """`labels_only` skips node probes and controls, which `tables` needs."""
         self.subject, self.settings = subject, settings
         self.judge = Judge(subject, rows, settings.resamples, settings.seed)
         self.baseline = self.judge.blank(settings.bleu)
         self.nodes = defaultdict[tuple[str, str], Outcome](lambda: self.judge.blank(settings.bleu))
-        draws = settings.control_draws if with_controls else 0
+        draws = 0 if labels_only else settings.control_draws
         self.edges = EdgeProbes(subject, self.judge, draws, settings.seed, settings.bleu)
         if not self.subject.why_no_nodes:
             with full_precision(subject.device):
                 batches = subject.batches(rows, BATCH_SIZE)
                 for batch in track(batches, "Probing", len(rows), size=len):
-                    self._add(batch, with_nodes=with_controls)
+                    self._add(batch, with_nodes=not labels_only)
 
     def _add(self, batch: Batch, with_nodes: bool) -> None:
         subject, generate = self.subject, self.settings.bleu
@@ -74,15 +74,16 @@ class Probing:
         return tables
 
     def without_label(self, label: int, draw: int = PROBE, by_tag: bool = False) -> Scores:
+        """The scores of the label's probe, or of one draw of its control."""
         return self.judge.score(self.edges.outcome(label, draw, self.baseline), by_tag)
 
     def _node_rows(self, baseline: Scores) -> Iterator[Row]:
         for (feature, how), outcome in self.nodes.items():
-            for key, values in self.judge.score(outcome).items():
+            for (tag, metric), values in self.judge.score(outcome).items():
                 yield {
                     "feature": feature,
                     "probe": how,
-                    **self.judge.effect(key[1], baseline[key], values),
+                    **self.judge.effect(metric, baseline[tag, metric], values),
                     "note": caveat(self.subject, feature),
                 }
 

@@ -32,8 +32,8 @@ class PyGModel(nn.Module):
     def both_ways(self) -> "PyGModel":
         """With all links again, reversed; a link's weight is the mean of its two mask entries.
 
-        The model reads along and against its edges. PGExplainer and GraphMask need this to know:
-        they drop each edge that is not on a directed path to the target.
+        The model reads along and against its edges. PGExplainer needs this to know: it
+        drops each edge that is not on a directed path to the target.
         """
         return PyGModel(self.scene, both_ways=True)
 

@@ -1,4 +1,4 @@
-"""What a study returns."""
+"""What all parts of a study share: its tables, their intervals and its precision."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

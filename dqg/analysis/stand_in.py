@@ -55,6 +55,7 @@ class StandIn(nn.Module, NodeClassifier):
                 messages = messages * change.edge_weight[: ring.edges, None]
             summed = scatter(messages.flatten(0, 1), ends.flip(0).flatten(), dim_size=ring.nodes)
             summed = summed[: inner.nodes]
+            # `embed` has applied the first layer's matrix already.
             states = nn.functional.normalize(layer(summed) if depth else summed + layer.bias)
             states = states.relu() if depth < self.hops - 1 else states
             outputs.append(states[: rings[0].nodes])

@@ -149,7 +149,7 @@ class Study:
         rows = max(self.probed_rows, self.explained_rows, key=len)
         if not self._probing or len(self._probing.judge.rows) < len(rows):
             settings = self.settings.model_copy(update={"bleu": False})
-            self._probing = Probing(self.subject, rows, settings, with_controls=False)
+            self._probing = Probing(self.subject, rows, settings, labels_only=True)
         return self._probing
 
     def _unseen_labels(self, rows: pa.RecordBatch) -> dict[str, str]:

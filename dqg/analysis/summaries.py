@@ -10,6 +10,7 @@ from dqg.analysis.results import Row, estimate
 
 
 def per_example(table: pd.DataFrame, column: str, examples: int) -> np.ndarray:
+    """[examples] the column's sums."""
     return np.bincount(table["example"], table[column], minlength=examples)
 
 

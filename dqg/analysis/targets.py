@@ -52,7 +52,10 @@ class Targets(ABC):
         return scatter(values, self.owner, dim_size=len(self))
 
     def chance(self, *keys: int) -> Tensor:
-        """[P] uniform numbers that depend only on the keys, the target and the link."""
+        """[P] uniform numbers that depend only on the keys, the target and the link.
+
+        dqg's own uses differ in their second key, so that one seed gives them unrelated numbers.
+        """
         owner = self.owner
         return uniform(*keys, self.seeds[owner], self.node[owner], self.links.number[self.link])
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dqg.graphs.labels import content_stems, is_yes_or_no
 from dqg.graphs.tokenizer import tokenize
 from dqg.metrics.bootstrap import Measure
-from dqg.metrics.questions import scoring_tokens
+from dqg.metrics.questions import scoring_corpus
 
 ARTICLES = {"a", "an", "the"}
 # Not the tokeniser's words: it splits "Jr." and "U.S." by their case and by what follows them.
@@ -67,7 +67,7 @@ def passages_used(question: str, passages: Sequence[str]) -> int:
 
 def distinct_ngrams(questions: Sequence[str], tokenized: bool = False) -> dict[str, float]:
     """Different n-grams as a share of all n-grams in the corpus (Li et al. 2016)."""
-    corpus = [scoring_tokens(question, tokenized) for question in questions]
+    corpus = scoring_corpus(questions, tokenized)
     scores = {}
     for n in (1, 2):
         ngrams = Counter(

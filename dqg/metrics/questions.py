@@ -1,6 +1,6 @@
 """How close generated questions are to the gold ones, in the scores that the field publishes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from dqg.graphs.tokenizer import tokenize
 from dqg.metrics.bootstrap import Measure
@@ -18,6 +18,11 @@ def scoring_tokens(text: str, tokenized: bool = False) -> list[str]:
     return [token.lower() for token in tokenize(text)]
 
 
+def scoring_corpus(texts: Iterable[str], tokenized: bool = False) -> list[list[str]]:
+    """What `bleu`, `rouge_l` and `meteor` take, for a caller that wants only one of them."""
+    return [scoring_tokens(text, tokenized) for text in texts]
+
+
 def measure_questions(
     predictions: Sequence[str],
     references: Sequence[str],
@@ -30,8 +35,7 @@ def measure_questions(
         raise ValueError(
             f"Can't score {len(predictions)} predictions on {len(references)} references"
         )
-    predicted = [scoring_tokens(text, tokenized) for text in predictions]
-    gold = [scoring_tokens(text, tokenized) for text in references]
+    predicted, gold = scoring_corpus(predictions, tokenized), scoring_corpus(references, tokenized)
     measures = {**bleu(predicted, gold), "rouge_l": rouge_l(predicted, gold)}
     if meteor and not why_no_meteor():
         measures["meteor"] = measure_meteor(predicted, gold)

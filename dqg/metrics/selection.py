@@ -14,6 +14,7 @@ def selection_scores(
     """
 
     def tally(bins: np.ndarray, size: int, among: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """[size, weightings] how many of the nodes `among` fall in each bin."""
         ones = np.ones(len(bins[among]), dtype=counts.dtype)
         return csr_array((ones, (bins[among], example[among])), (size, len(counts))) @ counts
 

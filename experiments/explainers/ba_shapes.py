@@ -91,13 +91,14 @@ def main(nodes: int = 60, seed: int = 0, edge_entropy: float = GNNExplainer().ed
     theirs = their_masks(scene, chosen, settings)
     seconds = middle - start, time.process_time() - middle
 
-    aucs = [house_aucs(scene, chosen, masks, ~ours.isnan()) for masks in (ours, theirs)]
+    reached = ~ours.isnan()
+    aucs = [house_aucs(scene, chosen, masks, reached) for masks in (ours, theirs)]
     for name, scores, spent in zip(("dqg", "torch-geometric"), aucs, seconds, strict=True):
         print(f"{name:22} AUC {with_interval(scores)}, {len(chosen) / spent:.1f} nodes/CPU-second")
     print(f"{'difference':22}     {with_interval(aucs[0] - aucs[1])}")
     for name in ("deletion", "integrated_gradients", "random"):
         masks = our_masks(scene, chosen, find_explainer(name), seed)
-        print(f"{name:22} AUC {with_interval(house_aucs(scene, chosen, masks, ~ours.isnan()))}")
+        print(f"{name:22} AUC {with_interval(house_aucs(scene, chosen, masks, reached))}")
 
 
 if __name__ == "__main__":

@@ -64,9 +64,10 @@ def main(
     of: Literal["selection", "question"] = "selection",
 ) -> None:
     model = Model.load(run)
-    trained = model.settings.generates if of == "question" else model.settings.selects
-    if reason := model.subject().why_no_edges or (not trained and f"its task has no {of}"):
+    if reason := model.subject().why_no_edges:
         raise typer.BadParameter(reason, param_hint="RUN")
+    if not (model.settings.generates if of == "question" else model.settings.selects):
+        raise typer.BadParameter(f"its task has no {of}", param_hint="RUN")
     print(compare(model, examples, of).to_string(float_format="{:.2f}".format))
 
 

@@ -9,7 +9,7 @@ class Deletion(Explainer):
 
     def explain(self, targets: Targets, seed: int) -> Attribution:
         if not len(targets.link):
-            return Attribution(targets.ones())
+            return Attribution(targets.ones())  # empty: there is no link to delete
         whole = targets.log_probability(targets.ones()).exp()
         return Attribution(whole[targets.owner] - targets.without_each().exp())
 
