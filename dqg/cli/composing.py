@@ -38,14 +38,15 @@ def run_jobs(command: str, config_name: str, arguments: list[str], open_keys: st
         folder = Path(runtime.runtime.output_dir)
         overrides = [override.lstrip("+") for override in runtime.overrides.task]
         sweep = Path(runtime.sweep.dir) if runtime.mode is RunMode.MULTIRUN else None
+        # Hydra has cut `seed=0,1` down to this job's `seed=0`, which nobody typed.
         swept = [word for word in overrides if sweep and word.lower() not in typed]
-        name = " ".join(swept or [w for w in overrides if not w.startswith(("data.", "logger"))])
-        group = sweep.absolute().name if sweep else None
-        job = Job(command, {}, overrides, folder, name or folder.name, group)
+        telling = [word for word in overrides if not word.startswith(("data.", "logger"))]
+        name = " ".join(swept or telling) or folder.name
+        job = Job(command, {}, overrides, folder, name, sweep.absolute().name if sweep else None)
         try:
             if sweep:
-                return _run_in_sweep(job, config, sweep, runtime.job.num)
-            return _run_alone(replace(job, config=resolve(config)))
+                return _run_in_sweep(job, config, config_name, sweep, runtime.job.num)
+            return _run_alone(replace(job, config=resolve(config, config_name)))
         except (DqgError, OSError, OmegaConfBaseException) as error:
             if sweep:
                 raise
@@ -79,13 +80,15 @@ def _run_alone(job: Job) -> float | None:
     return ending.score
 
 
-def _run_in_sweep(job: Job, config: DictConfig, sweep: Path, number: int) -> float:
+def _run_in_sweep(
+    job: Job, config: DictConfig, config_name: str, sweep: Path, number: int
+) -> float:
     """A failed job raises nothing, which would end the sweep. It scores NaN."""
     if reports := os.environ.get("SLURM_PROCID", "0") == "0":  # SLURM runs this once per device.
         with suppress(OSError):  # If the fault lasts, the second report raises it.
             report(sweep, number, job, ending=None)
     try:
-        ending = run_apart(replace(job, config=resolve(config)))
+        ending = run_apart(replace(job, config=resolve(config, config_name)))
     except (OSError, OmegaConfBaseException) as error:
         ending = Ending(1, error=_one_line(error))
     if ending.error:
@@ -95,15 +98,20 @@ def _run_in_sweep(job: Job, config: DictConfig, sweep: Path, number: int) -> flo
     return math.nan if ending.score is None else ending.score
 
 
-def resolve(config: DictConfig) -> dict[str, Any]:
+def resolve(config: DictConfig, config_name: str = "config") -> dict[str, Any]:
     """Plain values, less the top-level keys that exist to be read by others, such as `heads`."""
     plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     referenced = set(re.findall(r"\$\{(\w+)\}", OmegaConf.to_yaml(config)))
-    own = set(OmegaConf.load(CONF / "config.yaml")) | {path.stem for path in CONF.iterdir()}
-    for key in referenced - own - {"cache_dir"}:
+    groups = {path.name for path in CONF.iterdir() if path.is_dir()}
+    settings = {key for name in (config_name, "folders") for key in _top_level_keys(name)}
+    for key in referenced - groups - settings:
         plain.pop(key, None)
     _make_paths_absolute(plain.get("data") or {}, plain.get("graph") or {})
     return plain
+
+
+def _top_level_keys(config_name: str) -> list[Any]:
+    return list(OmegaConf.load(CONF / f"{config_name}.yaml"))
 
 
 def _make_paths_absolute(data: dict[str, Any], graph: dict[str, Any]) -> None:

@@ -28,8 +28,8 @@ class Job:
     config: dict[str, Any]  # resolved
     overrides: list[str]  # as typed, less any + in front
     folder: Path
-    name: str
-    sweep: str | None
+    name: str  # for loggers and the sweep's table: the overrides that set this job apart
+    sweep: str | None  # the name of its sweep's folder
 
 
 @dataclass(frozen=True)

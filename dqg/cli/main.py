@@ -25,6 +25,7 @@ app = typer.Typer(
 # For each kind of Hydra command: its config, and the keys that need no + in front.
 _HYDRA = {
     "training": ("config", r"(trainer|analysis)\.[\w.]+"),
+    # All but the two groups and Hydra's own: the other settings are in the checkpoint.
     "trained": ("trained", r"(?!(data|graph)=|hydra)[\w.]+"),
 }
 

@@ -44,10 +44,9 @@ class SweepSummary(Callback):
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         sweep = Path(config.hydra.sweep.dir)
-        # Hydra makes a mere warning of any exception but SystemExit.
-        if (stored := sweep / "multirun.yaml").exists() and _grid(OmegaConf.load(stored)) != _grid(
-            config
-        ):
+        stored = sweep / "multirun.yaml"
+        if stored.exists() and _grid(OmegaConf.load(stored)) != _grid(config):
+            # Hydra makes a mere warning of any exception but SystemExit.
             sys.exit(f"dqg: {sweep} already holds another sweep: choose another hydra.sweep.dir")
         shutil.rmtree(sweep / REPORTS, ignore_errors=True)
         SweepSummary.started = sweep

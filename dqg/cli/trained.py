@@ -4,7 +4,9 @@ import json
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
+
+import pyarrow as pa
 
 from dqg.analysis.study import Study
 from dqg.analysis.subject import fixed_subset
@@ -14,7 +16,9 @@ from dqg.data.cache import describe
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
+from dqg.inference import checkpoint
 from dqg.inference.model import CHANGEABLE, Model
+from dqg.report.names import DATA
 from dqg.training import studying
 from dqg.training.data import open_splits
 from dqg.training.folder import METRICS, PREDICTIONS, RunFolder
@@ -24,6 +28,14 @@ from dqg.training.scoring import score_split
 log = logging.getLogger(__name__)
 
 DEVICE_SETTINGS = {"accelerator", "devices"}
+# Naming a group brings all its defaults, but these keys stay the run's own unless they are typed.
+# Text must be read and parsed as in training, and another draw would test on training examples.
+KEPT_KEYS = {
+    "data=files": ["data.context", "data.valid_share", "data.test_share", "data.split_seed"],
+    "data=hotpotqa": ["data.context"],
+    "graph=dp": ["graph.parser"],
+    "graph=srl": ["graph.parser"],
+}
 
 
 class Opened(NamedTuple):
@@ -58,11 +70,7 @@ def _study(job: Job, write: Callable[[Study, Path], dict[str, str]]) -> None:
     model, split, store, folder = open_run(job)
     rows = fixed_subset(store, None)
     if (ids := job.config["ids"]) is not None:
-        wanted = [str(each) for each in (ids if isinstance(ids, list) else [ids])]
-        positions = {id: position for position, id in enumerate(rows["id"].to_pylist())}
-        if missing := [id for id in wanted if id not in positions] or not wanted:
-            raise DqgError(f"ids={missing}: the {split} split has no such examples")
-        rows = rows.take([positions[id] for id in wanted])
+        rows = rows.take(_positions(rows["id"], ids, split))
     study = studying.open_study(model, rows)
     if ids is not None:  # Each named example is explained and drawn, unless told otherwise.
         whole = {"explain_examples": None, "pictures": len(rows)} | job.config.get("analysis", {})
@@ -76,7 +84,19 @@ def _study(job: Job, write: Callable[[Study, Path], dict[str, str]]) -> None:
     log.info(f"\nThe results are in {folder.path}")
 
 
+def _positions(present: pa.Array, ids: Any, split: Split) -> list[int]:
+    """Of the examples that `ids=` names. One that it names twice still counts once."""
+    wanted = list(dict.fromkeys(map(str, ids if isinstance(ids, list) else [ids])))
+    if not wanted:
+        raise DqgError("ids=[] names no example")
+    positions = {id: position for position, id in enumerate(present.to_pylist())}
+    if missing := [id for id in wanted if id not in positions]:
+        raise DqgError(f"ids={missing}: the {split} split has no such examples")
+    return [positions[id] for id in wanted]
+
+
 def open_run(job: Job) -> Opened:
+    """Load the checkpoint with the typed changes, and start a folder for the results."""
     changes = dict(job.config)
     run, split, trust, _ = (changes.pop(key) for key in ("checkpoint", "split", "trust", "ids"))
     if run is None:
@@ -91,6 +111,7 @@ def open_run(job: Job) -> Opened:
         raise DqgError(f"nothing reads the setting 'trainer.{fixed[0]}' once a model is trained")
     # The device is this machine's business, not the run's.
     changes["trainer"] = {"accelerator": "auto", "devices": 1} | changes.get("trainer", {})
+    changes = _with_kept_keys(changes, str(run), job.overrides)
 
     model = Model.load(str(run), changes, [trust] if isinstance(trust, str) else trust)
     refuse_unread(model.settings, job.overrides)
@@ -105,5 +126,15 @@ def open_run(job: Job) -> Opened:
         folder.check_free()
         origin = str(Path(str(run)).expanduser().absolute())
         folder.write_config(model.settings, checkpoint=origin, split=split)
-    folder.write_json("data.json", data_report)
+    folder.write_json(DATA, data_report)
     return Opened(model, split, stores[split], folder)
+
+
+def _with_kept_keys(changes: dict[str, Any], run: str, overrides: list[str]) -> dict[str, Any]:
+    typed = {override.partition("=")[0] for override in overrides}
+    kept = {name for override in overrides for name in KEPT_KEYS.get(override, [])} - typed
+    own = checkpoint.read(run).config if kept else {}
+    for group, key in (name.split(".") for name in kept):
+        if key in own.get(group, {}):
+            changes = changes | {group: changes[group] | {key: own[group][key]}}
+    return changes

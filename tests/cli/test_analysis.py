@@ -54,7 +54,8 @@ def test_explain_takes_the_named_examples_in_order(run_dqg, trained, model, exam
     predictions = list(map(json.loads, (trained / "predictions.jsonl").read_text().splitlines()))
     wanted = [predictions[0], predictions[4]]
     ids = [line["id"] for line in wanted]
-    arguments = f"checkpoint={trained}", f"hydra.run.dir={tmp_path}", f"ids=[{','.join(ids)}]"
+    one_twice = f"ids=[{','.join([*ids, ids[0]])}]"
+    arguments = f"checkpoint={trained}", f"hydra.run.dir={tmp_path}", one_twice
     assert run_dqg("explain", *arguments, *BRIEF, *FEW_EXPLAINED, "analysis.pictures=1") == 0
 
     folder = tmp_path / "explanations"
@@ -74,6 +75,7 @@ def test_explain_takes_the_named_examples_in_order(run_dqg, trained, model, exam
     ("override", "message"),
     [
         ("ids=absent", "no such examples"),
+        ("ids=[]", "ids=[] names no example"),
         ("edges=none", "edges=none leaves no edges"),
         ("analysis.explainer=gradient", "no explainer 'gradient'"),
         ("analysis.gnnexplainer.epochs=3", "analysis.gnnexplainer.epochs"),

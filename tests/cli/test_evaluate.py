@@ -2,7 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
+import spacy
 import yaml
+
+from dqg.inference import checkpoint
 
 
 @pytest.fixture
@@ -56,6 +59,30 @@ def test_overrides_are_printed_and_used(evaluate, trained, caplog):
 def test_other_data_can_be_scored(evaluate, trained, files):
     folder = evaluate("data=files", f"data.test={files['valid']}")
     assert metrics(folder)["test/loss"] == metrics(trained)["val/loss"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "context"), [([], "paragraphs"), (["data.context=supporting"], "supporting")]
+)
+def test_other_data_and_graphs_keep_the_runs_context_draw_and_parser(
+    evaluate, trained, files, tmp_path, typed, context
+):
+    stored = checkpoint.load(trained / checkpoint.BEST)
+    parser = str(spacy.load("en_core_web_sm").path)
+    stored["dqg"]["config"]["data"] |= {"context": "paragraphs", "split_seed": 7}
+    stored["dqg"]["config"]["graph"]["parser"] = parser
+    checkpoint.save(stored, changed := tmp_path / "changed.ckpt")
+    other = ["data=files", f"data.test={files['valid']}", "graph=srl"]
+    folder = evaluate(*other, *typed, checkpoint=changed)
+    config = yaml.safe_load((folder / "config.yaml").read_text())
+    assert (config["data"]["context"], config["graph"]["parser"]) == (context, parser)
+    assert config["data"]["split_seed"] == 7
+
+
+def test_a_setting_may_refer_to_the_split(evaluate, trained, files):
+    folder = Path(files["test"]).parent
+    results = evaluate("split=valid", f"data.valid='{folder}/${{split}}.jsonl'")
+    assert metrics(results)["val/loss"] == metrics(trained)["val/loss"]
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,10 @@ def test_a_bad_value_is_refused_in_one_line(refusal, typed, named):
     assert named in refusal(typed)
 
 
+def test_a_key_of_ones_own_may_be_read_by_another(make_settings):
+    assert make_settings("+split=3", "seed=${split}").seed == 3
+
+
 def test_prepare_checks_settings_as_train_does(refusal):
     assert "'backbone.size'" in refusal("+backbone.size=1", "prepare")
 
