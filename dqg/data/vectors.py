@@ -12,17 +12,18 @@ from dqg.errors import DqgError
 def load_vectors(source: str, words: Sequence[str], size: int) -> dict[int, np.ndarray]:
     """The vectors that `source` has for these lower-cased words, by the word's position.
 
-    A word's lower-case entry wins; failing that, its first entry in any other letter case.
+    A word's first lower-case entry wins; failing that, its first in any other letter case.
     """
     positions = {word: position for position, word in enumerate(words)}
     read = _from_text if Path(source).expanduser().is_file() else _from_pipeline
-    found: dict[int, np.ndarray] = {}
+    exact: dict[int, np.ndarray] = {}
+    other_case: dict[int, np.ndarray] = {}
     for word, vector in read(source, positions, size):
-        if word in positions or positions[word.lower()] not in found:
-            found[positions[word.lower()]] = vector
-    if not found:
+        # Files list common words first, so a later entry is a rarer form of the word.
+        (exact if word in positions else other_case).setdefault(positions[word.lower()], vector)
+    if not (exact or other_case):
         raise DqgError(f"vectors={source} has none of the training split's words")
-    return found
+    return other_case | exact
 
 
 def _from_text(source: str, wanted: dict[str, int], size: int) -> Iterator[tuple[str, np.ndarray]]:

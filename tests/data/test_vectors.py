@@ -31,8 +31,9 @@ def load(source, size=2):
         f"6 2\n{GLOVE}".replace("\n", " \r\n").encode("utf-8-sig"),
         gzip.compress(GLOVE.encode()),
         f"{GLOVE}. . . 0 0\n\x85 0.5 1\n\n".encode(),
+        f"{GLOVE}the\N{NO-BREAK SPACE} 0 0\n".encode(),
     ],
-    ids=["glove", "word2vec", "gzip", "words with white space"],
+    ids=["glove", "word2vec", "gzip", "words with white space", "a word twice"],
 )
 def test_a_text_file_gives_each_word_its_best_spelling(tmp_path, content):
     (tmp_path / "vectors").write_bytes(content)
