@@ -72,14 +72,13 @@ class GraphCache:
         return self.folder / f"{key.hexdigest()[:32]}.arrow"
 
     def _survey(self, split: Split) -> tuple[int, list[str]]:
+        """The number of examples, and the flaws. A bad record is raised."""
         count, notices = 0, []
         for item in self._items(split):
             if isinstance(item, Notice):
                 notices.append(item.message)
             else:
                 count += 1
-        if not count:
-            raise DqgError(f"the {split} split has no examples")
         return count, notices
 
     def _items(self, split: Split) -> Iterator[Example | Notice]:
@@ -108,7 +107,8 @@ def describe(stores: dict[Split, GraphStore]) -> dict[str, dict[str, object]]:
             f"{split}: {len(store):,} examples, {summary['nodes']:.1f} nodes and "
             f"{summary['edges']:.1f} edges each{pronouns}"
         )
-        shared = store.shared_with(stores["train"]) if "train" in stores.keys() - {split} else []
+        can_overlap = split != "train" and "train" in stores
+        shared = store.shared_with(stores["train"]) if can_overlap else []
         _warn(f"{split}: {len(notices)} flaws in its records", notices)
         _warn(f"{split}: {len(shared)} examples are also in train", shared)
         report[split] = {**summary, "flaws": notices, "also_in_train": shared}

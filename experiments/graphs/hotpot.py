@@ -1,20 +1,11 @@
 """The examples that the measurements run on."""
 
-import json
 from pathlib import Path
 
-from dqg.graphs.example import Example, Passage
+from dqg.data.sources import Files
+from dqg.graphs.example import Example
 
 
 def read_split(data: Path, split: str) -> list[Example]:
-    with (data / "hotpot-mini" / f"{split}.jsonl").open(encoding="utf-8") as lines:
-        rows = list(map(json.loads, lines))
-    return [
-        Example(
-            row["id"],
-            tuple(Passage(passage["text"], passage.get("title")) for passage in row["context"]),
-            row["answer"],
-            row["question"],
-        )
-        for row in rows
-    ]
+    items = Files(test=data / "hotpot-mini" / f"{split}.jsonl").examples("test")
+    return [item for item in items if isinstance(item, Example)]
