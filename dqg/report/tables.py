@@ -1,6 +1,6 @@
-"""Tables as CSV and LaTeX, in which text stays text."""
+"""Tables as CSV, in which text stays text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -8,12 +8,6 @@ import pandas as pd
 from dqg.files import write_text
 
 FORMULA_START = r"[=+\-@\t\r]"
-LATEX = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {sign: f"{{{sign}}}" for sign in "[*"}  # At a row's start, they would belong to the \\.
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$", "±": r"$\pm$"}
-)
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -26,7 +20,7 @@ def as_csv(table: pd.DataFrame) -> str:
     return safe.to_csv(index=False, float_format="%.6g", lineterminator="\r\n")
 
 
-def read_table(path: Path, texts: Iterable[str] = ()) -> pd.DataFrame:
+def read_table(path: Path, texts: Sequence[str] = ()) -> pd.DataFrame:
     """As it was before `write_table`. The columns in `texts` stay text, though they hold digits."""
     table = pd.read_csv(
         path, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(texts, str)
@@ -34,13 +28,3 @@ def read_table(path: Path, texts: Iterable[str] = ()) -> pd.DataFrame:
     for column in table.columns.intersection(list(texts)):
         table[column] = table[column].str.replace(f"^'({FORMULA_START})", r"\1", regex=True)
     return table
-
-
-def as_latex(header: Sequence[str], rows: Iterable[Sequence[str]], alignment: str) -> str:
-    """A `tabular` for the booktabs package."""
-
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(" ".join(cell.split()).translate(LATEX) for cell in cells) + r" \\"
-
-    start = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", line(header), r"\midrule"]
-    return "\n".join([*start, *map(line, rows), r"\bottomrule", r"\end{tabular}", ""])

@@ -13,7 +13,8 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
 from dqg.files import replacing, write_text
-from dqg.report.tables import LATEX, write_table
+from dqg.report.latex import escaped, tabulars
+from dqg.report.tables import write_table
 from experiments.paper.table import Number, Table
 
 # In points.
@@ -40,20 +41,21 @@ def markdown(table: Table) -> str:
 
 
 def latex(table: Table) -> str:
-    heading, *rows = (
-        " & ".join(cell.translate(LATEX) for cell in line) + r" \\" for line in table.lines
-    )
-    alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
-    lines = [
-        r"% Needs \usepackage{booktabs}.",
-        r"\begin{table*}\centering\small",
-        rf"\caption{{{table.caption.translate(LATEX)}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        *(r"\toprule", heading, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
-        r"\end{table*}",
-    ]
+    """A float for each piece of the table, all under the number that LaTeX gives the first."""
+    header, *rows = ([*map(_with_minus, line, table.numeric)] for line in table.lines)
+    caption = escaped(re.sub(r"^Table \d+\. ", "", table.caption))
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
+    for number, piece in enumerate(tabulars(header, rows, table.numeric)):
+        title = rf"\caption{{{caption}}}\label{{tab:{table.name}}}"
+        if number:
+            title = rf"\tablename~\ref{{tab:{table.name}}}, continued\par"
+        lines += [r"\begin{table*}[tp]\centering\small", title, r"\smallskip", piece]
+        lines.append(r"\end{table*}")
     return "\n".join(lines) + "\n"
+
+
+def _with_minus(cell: str, numeric: bool) -> str:
+    return re.sub("^-", "−", cell) if numeric else cell
 
 
 def frame(table: Table) -> pd.DataFrame:

@@ -28,10 +28,18 @@ def test_markdown_renders_cells_as_they_are():
 def test_latex_runs_no_command_of_a_cell():
     rows = [{"a_b": r"[1] \input{x} 5% & $y^2$ #", "n": Number(-0.001, 2, -0.501, 0.499)}]
     lines = latex(Table("t", "100%", rows)).splitlines()
-    assert r"\caption{100\%}" in lines
+    assert r"\caption{100\%}\label{tab:t}" in lines
     assert r"a\_b & n \\" in lines
     escaped = r"{[}1] \textbackslash{}input\{x\} 5\% \& \$y\textasciicircum{}2\$ \#"
     assert escaped + r" & 0.00 $\pm$ 0.50 \\" in lines
+
+
+def test_a_long_table_continues_under_the_number_that_latex_gives_it():
+    text = latex(Table("t", "Table 6. Masks.", [{"n": Number(-row)} for row in range(1, 64)]))
+    assert text.count(r"\begin{table*}") == 2
+    assert text.count(r"\caption") == text.count(r"\caption{Masks.}") == 1
+    assert r"\ref{tab:t}, continued" in text
+    assert r"$-$63 \\" in text
 
 
 def test_files_hold_whole_counts_interval_ends_and_no_formula(tmp_path):

@@ -1,15 +1,15 @@
 """The parts of a page. `assets/blocks.html` has a macro for each, named after its class."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
 
+from dqg.report.latex import as_latex
 from dqg.report.page.words import number, span
-from dqg.report.tables import as_csv, as_latex
+from dqg.report.tables import as_csv
 
 
 class Block:
@@ -73,7 +73,8 @@ class Table(Block):
 
     @cached_property
     def header(self) -> list[str]:
-        return [name for name in self.frame if not name.endswith(("_low", "_high", "_sd"))]
+        within = {name + end for name in self.frame for end in ("_low", "_high", "_sd")}
+        return [name for name in self.frame if name not in within]
 
     @cached_property
     def numeric(self) -> list[bool]:
@@ -90,8 +91,8 @@ class Table(Block):
 
     @property
     def latex(self) -> str:
-        rows: Iterable[list[str]] = ([" ".join(cell) for cell in row] for row in self.rows)
-        return as_latex(self.header, rows, "".join("lr"[right] for right in self.numeric))
+        rows = ([" ".join(cell) for cell in row] for row in self.rows)
+        return as_latex(self.header, rows, self.numeric)
 
     def _cell(self, record: dict, name: str) -> Cell:
         if pd.isna(value := record[name]):
