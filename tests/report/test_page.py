@@ -106,6 +106,27 @@ def test_only_other_seeds_of_the_same_settings_are_averaged(copy_run):
     assert [group.name for group in groups] == names
 
 
+def test_two_stage_runs_are_averaged_if_their_first_stages_are_alike(copy_run):
+    def seeds_by_group(*starts):
+        runs = [
+            copy_run(f"{start.name}-then-{seed}-of-{len(starts)}", seed=seed, init_from=str(start))
+            for seed, start in enumerate(starts)
+        ]
+        groups = group_runs(load(*runs))
+        return {re.sub("[^ ]*/", "", group.settings["init_from"]): group.seeds for group in groups}
+
+    first, alike, other = copy_run("s0"), copy_run("s1", seed=1), copy_run("s2", seed=2, patience=9)
+    found = seeds_by_group(first, alike, other, first.with_name("gone"))
+    assert found == {"s0, s1": [0, 1], "s2": [2], "gone": [3]}
+    assert seeds_by_group(first, first, alike) == {"s0": [0, 1], "s1": [2]}
+
+
+def test_a_group_whose_name_ends_like_an_interval_keeps_its_column(copy_run):
+    runs = [copy_run(name, init_from=name) for name in ("lr_low", "lr_high")]
+    (table,) = means.setups(group_runs(load(*runs))).blocks
+    assert table.header == ["setting", "init_from=lr_low", "init_from=lr_high"]
+
+
 def test_findings_name_only_what_the_intervals_support(copy_run):
     run = copy_run("run")
 
@@ -164,7 +185,7 @@ def test_exported_cells_stay_text():
     frame = pd.DataFrame({"a_b": ["=1", r"[\input{x}] 5% & $"], "x": [-1.5, np.nan]})
     table = Table("", frame.assign(x_low=-2.0, x_high=1234.5))
     assert table.csv.splitlines()[:2] == ["a_b,x,x_low,x_high", "'=1,-1.5,-2,1234.5"]
-    assert table.latex.splitlines()[2:6] == [
+    assert table.latex.splitlines()[4:8] == [
         r"a\_b & x \\",
         r"\midrule",
         r"=1 & $-$1.50 ($-$2.00 to 1,234.50) \\",

@@ -102,7 +102,6 @@ class Shade(NamedTuple):
 @dataclass
 class HeatMap(Block):
     title: str
-
     columns: list[str]
     rows: dict[str, list[Shade | None]]
     note: str
