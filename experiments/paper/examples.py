@@ -1,6 +1,5 @@
 """Table 11 and Figures 2, 5 and 6. They quote the data, so they stay beside the runs."""
 
-import json
 from pathlib import Path
 
 import pandas as pd
@@ -27,7 +26,7 @@ def write_examples(runs: Runs, folder: Path) -> None:
 
 
 def table_11(runs: Runs) -> Table:
-    predictions = {arm: _predictions(runs[arm][0]) for arm in published.TABLE_11 if arm in runs}
+    predictions = {arm: runs[arm][0].predictions for arm in published.TABLE_11 if arm in runs}
     examples = next(iter(predictions.values()), {})
     passages = {id: _titled(line["context"]) for id, line in examples.items()}
     rows: list[Row] = []
@@ -48,17 +47,12 @@ def _titled(passages: list[dict]) -> str:
     )
 
 
-def _predictions(run: Run) -> dict[str, dict]:
-    with (run.path / "predictions.jsonl").open(encoding="utf-8") as lines:
-        return {line["id"]: line for line in map(json.loads, lines)}
-
-
 def subgraphs(run: Run) -> list[Explanation]:
     """As in the paper, GNNExplainer's masks on the stand-in, for relevant nodes taken at random."""
     targets = run.rows("explanations/targets", of="stand_in", relevant=True)
     targets = targets.sample(frac=1, random_state=0).drop_duplicates("id").head(len(FIGURES))
     graphs = {
-        str(id): graph
+        id: graph
         for rows in graphs_of(run, "test")
         for id, graph in zip(rows["id"].to_pylist(), to_graphs(rows), strict=True)
     }

@@ -3,14 +3,13 @@
 import json
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from dqg.errors import DqgError
+from dqg.report.page.results import Results
 from experiments.paper.arms import ARMS
 from experiments.paper.verdicts import Estimate, over_seeds
 
@@ -20,45 +19,27 @@ FREE = {"model", "graph", "task", "edges", "labels", "seed", "analysis", "traine
 FREE |= {"data", "logger", "cache_dir", "checkpoint_minutes"}  # Data is compared by its hashes.
 
 
-@dataclass
-class Run:
-    path: Path
-    _tables: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
-
-    @cached_property
-    def record(self) -> dict[str, Any]:
-        return json.loads((self.path / "run.json").read_bytes())
-
-    @cached_property
-    def metrics(self) -> dict[str, float]:
-        return json.loads((self.path / "metrics.json").read_bytes())
-
-    @property
-    def config(self) -> dict[str, Any]:
-        return self.record["config"]
-
+class Run(Results):
     @property
     def family(self) -> str:
         """Runs are compared only within one, so only there must they share their settings."""
         return "selection arms" if self.config["task"] == "selection" else "question arms"
 
     @property
-    def rule(self) -> dict[str, float]:
-        """The scores of the rule "has a SIMILAR edge" on this run's test labels."""
-        return json.loads((self.path / RULE).read_bytes())
+    def sizes(self) -> dict[str, int]:
+        return {split: figures["examples"] for split, figures in self.data.items()}
 
     @property
-    def still_improving(self) -> bool:
-        return self.metrics["train/best_epoch"] >= self.metrics["train/epochs"]
+    def rule(self) -> dict[str, float]:
+        """The scores of the rule "has a SIMILAR edge" on this run's test labels."""
+        return json.loads((self.folder / RULE).read_bytes())
 
     def rows(self, table: str, **where: Any) -> pd.DataFrame:
         """Empty if the run has no such table."""
-        if table not in self._tables:
-            path = self.path / f"{table}.csv"
-            self._tables[table] = pd.read_csv(path) if path.exists() else pd.DataFrame()
-        rows = self._tables[table]
+        if (rows := self.table(table, " ".join(where))) is None:
+            return pd.DataFrame()
         for column, wanted in where.items():
-            rows = rows[rows[column] == wanted] if len(rows) else rows
+            rows = rows[rows[column] == wanted]
         return rows
 
     def value(self, table: str, column: str, **where: Any) -> float:
@@ -84,7 +65,7 @@ class Runs(dict[str, list[Run]]):
         self.folder, self.seeds = folder, seeds
         for arm in ARMS:
             runs = [Run(folder / arm / str(seed)) for seed in range(seeds)]
-            if all((run.path / "run.json").exists() and run.record["finished"] for run in runs):
+            if all(run.record.get("finished") for run in runs):
                 self[arm] = runs
         if not self:
             raise DqgError(f"{folder} holds no arm with {seeds} finished seeds")
@@ -113,15 +94,19 @@ class Runs(dict[str, list[Run]]):
         first_of_graph: dict[str, Run] = {}
         for run in self.every:
             if "test" not in run.record["data"]:
-                raise DqgError(f"{run.path} was not scored on a test split")
+                raise DqgError(f"{run.folder} was not scored on a test split")
             sibling = self.families[run.family]
             own, shared = _shared_settings(run), _shared_settings(sibling)
             for key in sorted(shared.keys() | own.keys()):
                 if own.get(key) != shared.get(key):
-                    raise DqgError(f"{run.path} and {sibling.path} differ in {key}")
+                    raise DqgError(f"{run.folder} and {sibling.folder} differ in {key}")
             peer = first_of_graph.setdefault(json.dumps(run.config["graph"]), run)
             if run.record["data"] != peer.record["data"]:
-                raise DqgError(f"{run.path} and {peer.path} differ in their data")
+                raise DqgError(f"{run.folder} and {peer.folder} differ in their data")
+        first, *others = first_of_graph.values()
+        for run in others:  # The hashes are of graphs, so other builders' always differ.
+            if (run.sizes, run.examples_key) != (first.sizes, first.examples_key):
+                raise DqgError(f"{run.folder} and {first.folder} differ in their data")
 
 
 def _shared_settings(run: Run) -> dict[str, Any]:

@@ -24,8 +24,9 @@ def _training(runs: Runs, arm: str) -> Row:
     if arm not in runs:
         return {}
     each = [run.metrics for run in runs[arm]]
-    epochs = (f"{own['train/best_epoch']} of {own['train/epochs']}" for own in each)
-    return {"parameters": Number(each[0]["model/parameters"]), "best epochs": ", ".join(epochs)}
+    epochs = (f"{own['train/best_epoch']:.0f} of {own['train/epochs']:.0f}" for own in each)
+    parameters = Number(int(each[0]["model/parameters"]))
+    return {"parameters": parameters, "best epochs": ", ".join(epochs)}
 
 
 def selection(runs: Runs) -> Table:

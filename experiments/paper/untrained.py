@@ -27,9 +27,9 @@ from experiments.paper.runs import PARAMETERS, RULE, Run, Runs
 
 def store_untrained(runs: Runs) -> None:
     for run in (run for arm in PROBED_ARMS for run in runs.get(arm, [])):
-        if not (run.path / RULE).exists():
+        if not (run.folder / RULE).exists():
             graphs = [graph for rows in graphs_of(run, "test") for graph in to_graphs(rows)]
-            write_text(run.path / RULE, json.dumps(similar_rule(graphs, run.config["labels"])))
+            write_text(run.folder / RULE, json.dumps(similar_rule(graphs, run.config["labels"])))
     counts = published_size_parameters(graphs_of(runs.every[0], "train"))
     write_text(runs.folder / PARAMETERS, json.dumps(counts))
 
@@ -39,7 +39,7 @@ def graphs_of(run: Run, split: Split) -> GraphStore:
     builder = instantiate("graph", run.config["graph"], GraphBuilder)
     store = GraphCache(run.config["cache_dir"], source, builder).prepare([split])[split]
     if store.content_hash() != run.record["data"][split]:
-        raise DqgError(f"the {split} split's graphs have changed since {run.path} was trained")
+        raise DqgError(f"the {split} split's graphs have changed since {run.folder} was trained")
     return store
 
 

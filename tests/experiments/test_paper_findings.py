@@ -5,6 +5,7 @@ import re
 
 import pandas as pd
 import pytest
+import yaml
 from scipy import stats
 
 from dqg.errors import DqgError
@@ -33,7 +34,10 @@ def write_arm(folder, arm, scores, best_epochs=(3, 3, 3), data="hash", finished=
     for seed, (score, best) in enumerate(zip(scores, best_epochs, strict=False)):
         settings = {
             "seed": seed,
+            "model": {},
             "task": "joint",
+            "edges": "parsed",
+            "labels": "question",
             "batch_size": 128,
             "patience": 2,
             "graph": {"_target_": "dependency"},
@@ -44,7 +48,7 @@ def write_arm(folder, arm, scores, best_epochs=(3, 3, 3), data="hash", finished=
         record = {"finished": finished, "commit": None, "data": dict.fromkeys(SPLITS, data)}
         training = {"train/best_epoch": best, "train/epochs": 5, "model/parameters": 9}
         files = {
-            "run.json": record | {"config": settings | config},
+            "run.json": record,
             "metrics.json": {f"test/{name}": score for name in SCORES} | training,
             "data.json": {split: {"examples": 10} for split in SPLITS},
             RULE: {"average_precision": 20, "f1": 13, "accuracy": 70},
@@ -52,6 +56,7 @@ def write_arm(folder, arm, scores, best_epochs=(3, 3, 3), data="hash", finished=
         (run := folder / arm / str(seed)).mkdir(parents=True)
         for name, value in files.items():
             (run / name).write_text(json.dumps(value))
+        (run / "config.yaml").write_text(yaml.safe_dump(settings | config))
 
 
 def write_rows(run, table, rows):
@@ -118,6 +123,21 @@ def test_runs_that_are_not_comparable_are_refused(tmp_path, changes, message):
         Runs(tmp_path, 3)
 
 
+def test_arms_with_other_graphs_must_share_their_examples(tmp_path):
+    write_arm(tmp_path, "joint", [1])
+    write_arm(tmp_path, "joint-roles", [1], data="other", graph={"_target_": "roles"})
+    for arm in ("joint", "joint-roles"):
+        line = {"id": "1", "context": [], "answer": "yes", "question": f"Is it {arm}?"}
+        (tmp_path / arm / "0" / "predictions.jsonl").write_text(json.dumps(line))
+    with pytest.raises(DqgError, match="differ in their data"):
+        Runs(tmp_path, 1)
+
+
+def test_ids_that_look_like_numbers_stay_text(tmp_path):
+    write_rows(tmp_path, "explanations/targets", {"of": "stand_in", "id": ["007", "12"]})
+    assert list(Run(tmp_path).rows("explanations/targets", of="stand_in")["id"]) == ["007", "12"]
+
+
 def test_arms_that_are_never_compared_may_differ(tmp_path):
     write_arm(tmp_path, ORIGINAL, [1, 2, 3], task="selection")
     write_arm(tmp_path, "joint", [1, 2, 3], patience=1)
@@ -172,6 +192,7 @@ def test_the_page_reports_what_ran_and_says_what_is_missing(tmp_path, monkeypatc
     assert "| Does content selection help the questions? | yes | 2.00 ± 0.25 |" in page
     assert "| Do 8? | cannot be told (runs of parsed-question and heads-8 are missing) |" in page
     assert "| batch_size | 128 | 32 |" in page
+    assert "| 15.53 | 9 | 3 of 5, 3 of 5, 3 of 5 |" in page
     assert "Not run: parsed-question, parsed-released, " in page
     assert "private" not in page
     words = [found.verdict.word for part in find_all(runs).values() for found in part]

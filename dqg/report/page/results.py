@@ -110,8 +110,8 @@ class Results:
         return self.data.get(self.split, {}).get("examples", len(self.predictions))
 
     @property
-    def stopped_early(self) -> bool:
-        """Whether training stopped while the valid score was still rising."""
+    def still_improving(self) -> bool:
+        """Whether the best epoch was the last."""
         best = self.metrics.get("train/best_epoch")
         return bool(best) and best == self.metrics.get("train/epochs")
 

@@ -45,7 +45,7 @@ def section(run: Results) -> Section:
 def cautions(run: Results) -> Iterator[str]:
     if settings_of(run).get("data") == "sample":
         yield SYNTHETIC
-    if run.stopped_early:
+    if run.still_improving:
         yield "The best epoch was the last, so longer training may change the results."
     if run.split == "valid" and run.metrics:
         yield "The scores are on valid, which also chose the checkpoint, so they are optimistic."
