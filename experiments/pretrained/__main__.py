@@ -11,7 +11,7 @@ from typer import Argument, Option
 from experiments.pretrained.comparison import compare
 from experiments.pretrained.decoding import GRID, tune_decoding
 from experiments.pretrained.pilots import run_pilots
-from experiments.pretrained.runs import read_lines, run_dqg, train, write_lines
+from experiments.pretrained.runs import path_override, read_lines, run_dqg, train, write_lines
 
 ARMS = {
     "no_graph": ("model=no_graph",),
@@ -50,9 +50,9 @@ def score_arm(data: Path, output: Path, arm: str) -> None:
     if not (folder / "test" / "metrics.json").exists():
         run_dqg(
             "evaluate",
-            f"checkpoint={folder / 'run'}",
-            f"hydra.run.dir={folder / 'test'}",
-            f"data.test={data / 'test.jsonl'}",
+            path_override("checkpoint", folder / "run"),
+            path_override("hydra.run.dir", folder / "test"),
+            path_override("data.test", data / "test.jsonl"),
             *(f"search.{name}={value}" for name, value in best.items()),
         )
 

@@ -28,11 +28,11 @@ def tune_decoding(run: Path, valid: Path, folder: Path) -> pd.DataFrame:
         model.settings = model.settings.model_copy(update={"batch_size": SCORING_BATCH_SIZE})
         write_lines(beams, _with_beams(model, read_lines(valid)))
     lines, table, choices = read_lines(beams), [], []
+    gold = [line["question"] for line in lines]
     for values in product(*GRID.values()):
         changes = dict(zip(GRID, values, strict=True))
         search = model.settings.search.model_copy(update=changes)
         choices.append([_choose(line, search) for line in lines])
-        gold = [line["question"] for line in lines]
         table.append(changes | score_questions(choices[-1], gold, meteor=False))
     scores = pd.DataFrame(table)
     best = zip(lines, choices[scores["bleu4"].idxmax()], strict=True)
@@ -41,12 +41,10 @@ def tune_decoding(run: Path, valid: Path, folder: Path) -> pd.DataFrame:
 
 
 def _with_beams(model: Any, records: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Each beam as its text, its length and its log probability."""
+    """Each beam as its text, its length with the end token, and its summed log probability."""
     examples = [parse_example(record["context"], record["answer"]) for record in records]
-    power, found = (
-        model.settings.search.length_penalty,
-        model.ask(examples, model.settings.search.beams),
-    )
+    search = model.settings.search
+    found, power = model.ask(examples, search.beams), search.length_penalty
     return [
         record
         | {"context": [{"text": passage.text} for passage in example.passages]}

@@ -35,13 +35,15 @@ def run_pilots(data: Path, output: Path) -> pd.DataFrame:
     files = {split: write_lines(output / f"{split}.jsonl", rows) for split, rows in subsets.items()}
     table = []
     for name, overrides in PILOTS.items():
+        own = dict(files)
         if name == "plan":
-            files["train"] = write_lines(output / "planned.jsonl", with_plans(subsets["train"]))
-        train(output / name, files, *COMMON, *overrides)
+            own["train"] = write_lines(output / "planned.jsonl", with_plans(subsets["train"]))
+        train(output / name, own, *COMMON, *overrides)
         lines = read_lines(output / name / "predictions.jsonl")
         questions = [line["prediction"].rpartition(END_OF_PLAN)[2].strip() for line in lines]
         scores = score_questions(questions, [line["question"] for line in lines], meteor=False)
         loss = json.loads((output / name / "metrics.json").read_bytes())["val/loss_nll"]
+        # The plan's model expects a plan, which the valid questions lack: its loss says nothing.
         table.append({"pilot": name, "loss": None if name == "plan" else loss, **scores})
     return pd.DataFrame(table)
 

@@ -6,15 +6,22 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from dqg.files import write_text
+
 
 def run_dqg(*arguments: str) -> None:
     subprocess.run([sys.executable, "-m", "dqg.cli", *arguments], check=True)
 
 
+def path_override(key: str, path: Path) -> str:
+    """In quotes, as Hydra reads commas, brackets and spaces."""
+    return f'{key}="{path}"'
+
+
 def train(folder: Path, files: dict[str, Path], *overrides: str) -> None:
     """A run that is there already is resumed, or left as it is."""
-    data = ["data=files", *(f"data.{split}={path}" for split, path in files.items())]
-    run_dqg("train", f"hydra.run.dir={folder}", *data, *overrides)
+    data = ["data=files", *(path_override(f"data.{split}", path) for split, path in files.items())]
+    run_dqg("train", path_override("hydra.run.dir", folder), *data, *overrides)
 
 
 def read_lines(path: Path) -> list[dict[str, Any]]:
@@ -23,6 +30,5 @@ def read_lines(path: Path) -> list[dict[str, Any]]:
 
 
 def write_lines(path: Path, lines: list[dict[str, Any]]) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
+    write_text(path, "".join(json.dumps(line) + "\n" for line in lines))
     return path
