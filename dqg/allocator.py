@@ -10,7 +10,7 @@ _FASTBIN_LIMIT, _TRIM_THRESHOLD, _MMAP_MAX = 1, -1, -4  # from glibc's malloc.h
 def keep_freed_memory() -> None:
     """For programs, not libraries: it sets up the whole process. Call it before importing torch."""
     # oneDNN keeps half a megabyte for each shape that it has multiplied, and torch a second copy.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "320")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "512")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch then asks for huge pages.
     if platform.libc_ver()[0] == "glibc":

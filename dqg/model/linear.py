@@ -16,7 +16,8 @@ from torch import Tensor, nn
 _WIDE = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _WORTH_A_KERNEL = 2**22  # multiplications
 _WORTH_ARRANGING = 2**15  # weights
-_COUNTS_PER_DOUBLING = 4  # of rows. More would waste less work, but crowd the cache of kernels.
+_WORTH_A_CALL_EACH = 2**17  # weights
+_COUNTS_PER_DOUBLING = 8  # of rows. More would waste less work, but crowd the cache of kernels.
 _ROWS_PER_BLOCK = 32
 
 
@@ -30,12 +31,17 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
 
 
 def with_round_rows(inputs: Tensor) -> Tensor:
-    """In bf16, a few rows of zeros cost less than a kernel for each count of words or nodes."""
     rows = inputs.shape[:-1].numel()
-    spare = -rows % max(2 ** rows.bit_length() // (2 * _COUNTS_PER_DOUBLING), _ROWS_PER_BLOCK)
-    if not (spare and inputs.is_cpu and product_type(inputs) == torch.bfloat16):
+    if not (spare := spare_rows(rows, inputs)):
         return inputs
     return torch.cat([inputs.reshape(rows, -1), inputs.new_zeros(spare, inputs.size(-1))])
+
+
+def spare_rows(rows: int, like: Tensor) -> int:
+    """In bf16, a few more rows cost less than a kernel for each count of words or nodes."""
+    if not (like.is_cpu and product_type(like) == torch.bfloat16):
+        return 0
+    return -rows % max(2 ** rows.bit_length() // (2 * _COUNTS_PER_DOUBLING), _ROWS_PER_BLOCK)
 
 
 def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -58,13 +64,29 @@ def reused_linear(weight: Tensor, bias: Tensor | None = None) -> Callable[[Tenso
 
 def reused_linears(weights: Tensor, biases: Tensor | None = None) -> Callable[[Tensor], Tensor]:
     """`reused_linear` for G layers [G, out, in] and their inputs [G, rows, in]."""
-    if weights.dtype == torch.float32 and _suits_onednn(weights):
+    if _suits_onednn(weights) and weights[0].numel() >= _WORTH_A_CALL_EACH:
         layers = list(map(reused_linear, weights, repeat(None) if biases is None else biases))
         return lambda inputs: torch.stack([f(x) for f, x in zip(layers, inputs, strict=True)])
-    factor = weights.mT.contiguous()  # bf16 is fast enough that a second call would cost more.
+    factor = weights.mT.contiguous()
     if biases is None:
         return partial(torch.bmm, mat2=factor)
     return partial(torch.baddbmm, biases.unsqueeze(1), batch2=factor)
+
+
+def reused_weighted_sum(values: Tensor) -> Callable[[Tensor], Tensor]:
+    """`shares @ values` in a loop without gradients, for values [B, n, size] and a few rows of
+    shares each. A CPU's product would spend most of its time rearranging the values."""
+    if not values.is_cpu:
+        return partial(torch.bmm, mat2=values)
+    table = values.detach().contiguous().flatten(0, 1)
+    rows = torch.arange(len(table)).view(len(values), 1, -1)
+
+    def weighted_sum(shares: Tensor) -> Tensor:
+        bags, weights = rows.expand_as(shares).flatten(0, 1), shares.flatten(0, 1)
+        sums = nn.functional.embedding_bag(bags, table, mode="sum", per_sample_weights=weights)
+        return sums.view(*shares.shape[:2], -1)
+
+    return weighted_sum
 
 
 def weight_gradient(gradient: Tensor, inputs: Tensor) -> Tensor:
@@ -90,7 +112,8 @@ def _suits_onednn(factor: Tensor) -> bool:
 
 
 def _onednn_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), weight, bias, "none", [], "")
+    kernel = torch.ops.mkldnn._linear_pointwise.default
+    return kernel(inputs.contiguous(), weight, bias, "none", [], "")
 
 
 class _OneDNNLinear(torch.autograd.Function):

@@ -30,11 +30,18 @@ class Hypotheses(NamedTuple):
     scores: Tensor  # [B, beams]
 
 
+class Next(NamedTuple):
+    """Each token's probability is its weight times the scale, which spares a pass over them."""
+
+    weights: Tensor  # [B, K, V], which search may overwrite
+    log_scale: Tensor | float = 0.0  # [B, K]
+
+
 class Stepper(Protocol):
     """A decoder in the middle of writing K hypotheses for each of B examples."""
 
-    def step(self, previous: Tensor) -> Tensor:
-        """From the last tokens [B, K], probabilities [B, K, V], which search may overwrite."""
+    def step(self, previous: Tensor) -> Next:
+        """What may follow the last tokens [B, K]."""
 
     def follow(self, parents: Tensor) -> None:
         """Continue from these hypotheses [B, K] of each example."""
@@ -58,10 +65,10 @@ def beam_search(
     totals = torch.zeros(examples, 1, device=device)  # [B, K] log probabilities
 
     for length in range(1, width + 1):
-        steps = stepper.step(history[..., -1])
+        steps, log_scale = stepper.step(history[..., -1])
         _forbid(steps, history[..., 1:], settings)
         # At most one candidate per parent ends, so twice the beam leaves a full beam alive.
-        totals, parents, tokens = _best_continuations(steps, totals, 2 * beams)
+        totals, parents, tokens = _best_continuations(steps, totals + log_scale, 2 * beams)
         del steps  # The next step can then have its memory.
         history = torch.cat([_pick(history, parents), tokens.unsqueeze(2)], dim=2)
 

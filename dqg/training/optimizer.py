@@ -58,9 +58,16 @@ def clip_gradients(weights: Iterable[Tensor], limit: float, by_value: bool) -> N
         for gradient in gradients:
             gradient.clamp_(-limit, limit)
         return
-    norm = torch.nn.utils.get_total_norm(gradients)
+    norm = _total_norm(gradients)
     # Asking a GPU would make it wait. There, each save and validation checks for divergence.
     if norm.is_cpu and not norm.isfinite():
         raise Diverged
     if not norm.is_cpu or norm > limit:
         torch._foreach_mul_(gradients, (limit / norm).clamp(max=1))
+
+
+def _total_norm(gradients: list[Tensor]) -> Tensor:
+    if not gradients[0].is_cpu:
+        return torch.nn.utils.get_total_norm(gradients)
+    # A CPU's norm keeps to one core; its dot product doesn't.
+    return torch.stack([flat.dot(flat) for flat in map(torch.ravel, gradients)]).sum().sqrt()

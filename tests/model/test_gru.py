@@ -33,11 +33,12 @@ def test_encoder_and_its_gradients_are_a_bidirectional_grus(way):
     ours.packed = getattr(ours, way)
     leftward = {f"{name}_reverse": w for name, w in ours.leftward.state_dict().items()}
     reference.load_state_dict(ours.rightward.state_dict() | leftward)
-    inputs, lengths = torch.randn(4, 7, 5, requires_grad=True), torch.tensor([3, 6, 1, 6])
+    inputs, lengths = torch.randn(9, 5, requires_grad=True), torch.tensor([3, 6, 1, 6])
+    rows = torch.randint(9, (4, 7))
 
-    states, summary = ours(inputs, lengths)
+    states, summary = ours(inputs, rows, lengths)
     actual = torch.cat([states[torch.arange(7) < lengths[:, None]], summary])
-    alone = [reference(words[:length]) for words, length in zip(inputs, lengths, strict=True)]
+    alone = [reference(inputs[row[:length]]) for row, length in zip(rows, lengths, strict=True)]
     expected = torch.cat([*(each for each, _ in alone), *(final.view(1, -1) for _, final in alone)])
     assert_close(actual, expected)
     slope = torch.randn_like(actual)
@@ -45,6 +46,42 @@ def test_encoder_and_its_gradients_are_a_bidirectional_grus(way):
         torch.autograd.grad(actual, [inputs, *ours.parameters()], slope),
         torch.autograd.grad(expected, [inputs, *reference.parameters()], slope),
     )
+
+
+@pytest.mark.parametrize("overrides", BACKBONES, ids=str)
+def test_sharing_repeated_words_changes_no_state_or_gradient(make_model, monkeypatch, overrides):
+    model = make_model(*overrides)
+    source, encoder = example_batch(model).source, model.network.backbone.encoder
+
+    def states_and_gradients():
+        states = encoder(source).words[source.mask]
+        return states, torch.autograd.grad(states.square().sum(), list(encoder.parameters()))
+
+    shared = states_and_gradients()
+    places = torch.arange(source.words.numel())
+    monkeypatch.setattr(encoder, "_distinct", lambda words, _: (places, places.view_as(words)))
+    assert_close(shared, states_and_gradients())
+
+
+def test_dropout_treats_each_occurrence_of_a_word_by_itself(make_model):
+    model = make_model("experiment=paper", "backbone.dropout=0.5")
+    source, encoder = example_batch(model).source, model.network.backbone.encoder.train()
+    given = []
+    encoder.gru.register_forward_pre_hook(lambda _, args: given.append(args[0][args[1]]))
+    encoder(source)
+    inputs = given[0][source.mask]
+    assert len(source.words[source.mask].unique()) < len(inputs) == len(inputs.unique(dim=0))
+
+
+@pytest.mark.parametrize("gate", [-200.0, 200.0])
+def test_a_saturated_copy_gate_still_gives_a_distribution(make_model, gate):
+    model = make_model()
+    backbone, memory = model.network.backbone, model.network(example_batch(model)).memory
+    with torch.no_grad():
+        backbone.decoder.readout.copy_gate.bias.fill_(gate)
+        stepper = DecoderStepper(backbone.decoder, memory, backbone.encoder.embedding)
+        weights, log_scale = stepper.step(torch.full((2, 1), START))
+    assert_close(weights.sum(2) * log_scale.exp(), torch.ones(2, 1))
 
 
 @pytest.mark.parametrize("mixed", [False, True])  # In bf16 the rows are rounded up.
@@ -73,7 +110,8 @@ def test_distribution_sums_to_one_and_matches_training(make_model, overrides):
     previous = torch.full((2, 1), START)
     for step, words in enumerate(batch.question.T):
         with torch.no_grad():
-            distribution = stepper.step(previous)[:, 0].log()
+            weights, log_scale = stepper.step(previous)
+        distribution = weights[:, 0].log() + log_scale
         assert_close(distribution.exp().sum(1), torch.ones(2))
         assert_close(distribution[0, words[0]], output.likelihood.log_probability[0, step])
         previous = words.unsqueeze(1)

@@ -38,17 +38,17 @@ def test_rounding_the_rows_changes_no_value_or_gradient(rows):
 
 def test_rounded_row_counts_are_few_and_near():
     counts = {n: len(with_round_rows(torch.zeros(n, 1).bfloat16())) for n in range(257, 1025)}
-    assert len(set(counts.values())) == 8
-    assert all(n <= rounded < 1.25 * n for n, rounded in counts.items())
+    assert len(set(counts.values())) == 16
+    assert all(n <= rounded < 1.125 * n for n, rounded in counts.items())
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_reused_layers_take_any_number_of_rows(dtype):
     torch.manual_seed(0)
-    weights, biases = (torch.randint(-2, 3, s).to(dtype) for s in ((2, 300, 130), (2, 300)))
+    weights, biases = (torch.randint(-2, 3, s).to(dtype) for s in ((2, 1100, 130), (2, 1100)))
     layers, transposed = reused_linears(weights, biases), reused_linears(weights.mT)
     for rows in (1, 7, 100):
-        inputs, outputs = (torch.randint(-1, 2, (2, rows, n)).to(dtype) for n in (130, 300))
+        inputs, outputs = (torch.randint(-1, 2, (2, rows, n)).to(dtype) for n in (130, 1100))
         assert_close(layers(inputs), inputs @ weights.mT + biases.unsqueeze(1))
         assert_close(transposed(outputs), outputs @ weights)
 

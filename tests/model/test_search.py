@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from dqg.data.vocabulary import END, PAD, START
-from dqg.model.search import SearchSettings, _best_continuations, beam_search
+from dqg.model.search import Next, SearchSettings, _best_continuations, beam_search
 
 WORDS = [END + 1, END + 2, END + 3]
 SIZE = WORDS[-1] + 1
@@ -21,7 +21,8 @@ class Trigrams:
     def step(self, previous):
         scores = self.tables[torch.arange(len(previous))[:, None], self.before, previous]
         self.before = previous
-        return scores.exp()
+        log_scale = previous.float() - 3  # Any scale must give the same search.
+        return Next((scores - log_scale.unsqueeze(2)).exp(), log_scale)
 
     def follow(self, parents):
         self.before = self.before.gather(1, parents)

@@ -4,12 +4,13 @@ m_j = W[type of j] h_j        a_ij = softmax_j LeakyReLU(v . [h_i; m_j] + b)
 out_i = sum_j a_ij m_j
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from dqg.graphs.graph import NODE_TYPES
 from dqg.model.attention.base import Attention, Neighbours, pair_scores
-from dqg.model.linear import Linear, linear, product_type
+from dqg.model.linear import Linear, linear, product, product_type, spare_rows
 
 WORTH_SORTING = 128  # nodes
 
@@ -41,7 +42,18 @@ def _by_own_matrix(states: Tensor, matrices: Tensor, types: Tensor) -> Tensor:
         by_type = linear(states, matrices.flatten(0, 1)).view(-1, matrices.size(1))
         own = torch.arange(len(states), device=states.device) * len(matrices) + types
         return by_type.index_select(0, own)
-    order, counts = types.argsort(stable=True), types.bincount(minlength=len(matrices))
-    groups = states.index_select(0, order).split(counts.tolist())
-    messages = torch.cat([linear(*pair) for pair in zip(groups, matrices, strict=True)])
-    return torch.empty_like(messages).index_copy_(0, order, messages)
+    order, counts, places = _grouped(types.numpy(), states)
+    groups = states.index_select(0, order).split(counts)
+    messages = torch.cat([product(*pair) for pair in zip(groups, matrices, strict=True)])
+    return messages.index_select(0, places)
+
+
+def _grouped(types: np.ndarray, like: Tensor) -> tuple[Tensor, list[int], Tensor]:
+    """The nodes by type, each group filled up with node 0; the groups' sizes; each node's place."""
+    groups, places = [], np.empty_like(types)
+    for kind in range(len(NODE_TYPES)):
+        nodes = np.flatnonzero(types == kind)
+        places[nodes] = np.arange(len(nodes)) + sum(map(len, groups))
+        groups.append(np.append(nodes, np.zeros(spare_rows(len(nodes), like), int)))
+    order = torch.from_numpy(np.concatenate(groups))
+    return order, list(map(len, groups)), torch.from_numpy(places)

@@ -33,7 +33,7 @@ def slopes(gates: Tensor, recurrent: Tensor, previous: Tensor) -> Slopes:
     thirds = torch.empty_like(gates).unflatten(-1, (3, -1))
     by_reset, by_update, by_recurrent = thirds.unbind(-2)
     kept = 1 - update
-    torch.sub(previous, candidate, out=by_update).mul_(update).mul_(kept)
+    torch.ops.aten.sigmoid_backward(previous - candidate, update, grad_input=by_update)
     by_candidate = torch.ops.aten.tanh_backward(kept, candidate, grad_input=kept)
     torch.mul(by_candidate, reset, out=by_recurrent)
     torch.mul(by_candidate, to_candidate, out=by_reset)

@@ -13,6 +13,7 @@ from dqg.model.gru.readout import Readout
 from dqg.model.gru.recurrence import Attended, Loop, Recurrence, State, Weights
 from dqg.model.gru.unrolled import unrolled
 from dqg.model.linear import Linear
+from dqg.model.search import Next
 
 COPY_CUES = 3
 
@@ -115,7 +116,7 @@ class DecoderStepper:
         self.layer = decoder.readout.extended_layer(table.weight, memory.source.words.size(1))
         self.written = memory.source.words.new_zeros(len(memory.source.words), 1, 0)
 
-    def step(self, previous: Tensor) -> Tensor:
+    def step(self, previous: Tensor) -> Next:
         decoder, source = self.decoder, self.source
         self.written = torch.cat([self.written, previous.unsqueeze(2)], dim=2)
         words = decoder.embed(previous, source, self.table)
@@ -133,7 +134,6 @@ class DecoderStepper:
         self.written = self.written[examples, parents]
 
     def keep(self, examples: Tensor) -> None:
-        self.loop.state = State(*(part[examples] for part in self.loop.state))
+        self.loop.keep(examples)
         self.written = self.written[examples]
         self.source = Source(**{name: ids[examples] for name, ids in vars(self.source).items()})
-        self.loop.on = Attended(*(part[examples] for part in self.loop.on))

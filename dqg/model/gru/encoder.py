@@ -1,7 +1,8 @@
 """The document encoder: word embeddings, word features and one bidirectional GRU."""
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from dqg.data.text_batch import WORD_FEATURES, Source, WordFeature
 from dqg.data.vocabulary import PAD, UNKNOWN
@@ -37,14 +38,30 @@ class Encoder(nn.Module):
         if self.training and self.word_dropout:
             dropped = torch.rand(words.shape, device=words.device) < self.word_dropout
             words = words.masked_fill(dropped, UNKNOWN)
-        text = self.embedding(words)
+        places, rows = self._distinct(words, source.mask)
+        text = self.embedding(words.take(places))
+        feature_ids = source.features.flatten(0, 1).index_select(0, places)
         features = [
-            embed(source.features[..., WORD_FEATURES.index(name)]).to(product_type(text))
+            embed(feature_ids[:, WORD_FEATURES.index(name)]).to(product_type(text))
             for name, embed in self.features.items()
         ]
-        inputs = torch.cat([self.dropout(text.to(product_type(text))), *features], dim=2)
-        states, summary = self.gru(inputs, source.mask.sum(1))
+        inputs = torch.cat([self.dropout(text.to(product_type(text))), *features], dim=1)
+        states, summary = self.gru(inputs, rows, source.mask.sum(1))
 
         present = (source.answer != PAD).unsqueeze(2)
         answer = (self.embedding(source.answer) * present).sum(1) / present.sum(1).clamp(min=1)
         return Document(self.dropout(states), summary, answer)
+
+    def _distinct(self, words: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        """A place of each distinct input, and which of those each place [B, S] has.
+
+        Without features or dropout, a word is the same input wherever it stands, and two thirds
+        of a batch are repeats. Padding is one input.
+        """
+        places = torch.arange(words.numel(), device=words.device).view_as(words)
+        if not words.is_cpu:  # A GPU would have to stop and count.
+            return places.flatten(), places
+        differs_by_place = self.features or (self.training and self.dropout.p)
+        kinds = places.where(present, -1) if differs_by_place else words
+        _, first, rows = np.unique(kinds.numpy(), return_index=True, return_inverse=True)
+        return torch.from_numpy(first), torch.from_numpy(rows).view_as(words)

@@ -16,15 +16,13 @@ from dqg.model.linear import reused_linears
 class PackedGRU(torch.autograd.Function):
     """G GRUs of width H. Step t has `sizes[t]` rows, which continue the first rows of step t - 1.
 
-    From the recurrent weights [G, 3H, H], their biases [G, 3H] and each GRU's projection of its
-    inputs [rows, 3H], to the states [G, rows, H].
+    From each GRU's projection of its inputs [G, rows, 3H], which it overwrites, the recurrent
+    weights [G, 3H, H] and their biases [G, 3H], to the states [G, rows, H].
     """
 
     @staticmethod
-    def forward(
-        ctx: Any, weight: Tensor, bias: Tensor, sizes: list[int], *projected: Tensor
-    ) -> Tensor:
-        gates, from_state = torch.stack(projected), reused_linears(weight, bias)
+    def forward(ctx: Any, gates: Tensor, weight: Tensor, bias: Tensor, sizes: list[int]) -> Tensor:
+        from_state = reused_linears(weight, bias)
         states = [weight.new_zeros(len(weight), sizes[0], weight.size(2))]
         previous, recurrent = [], []
         for step, size in zip(gates.split(sizes, dim=1), sizes, strict=True):
@@ -52,4 +50,4 @@ class PackedGRU(torch.autograd.Function):
         flat = products.flatten(2)
         for_weight, for_bias = flat.mT @ previous, flat.sum(1)
         torch.mul(gradient, by_candidate, out=products[:, :, 2])
-        return for_weight, for_bias, None, *flat
+        return flat, for_weight, for_bias, None

@@ -12,8 +12,10 @@ from torch.nn.functional import logsigmoid, pad
 from dqg.model.dropout import Dropout
 from dqg.model.gru.vocabulary_loss import TINY, log_softmax_at
 from dqg.model.linear import Linear, reused_linear
+from dqg.model.search import BLOCK, Next
 
 TIED_SCALE = 0.25  # Embeddings are larger than an output layer starts out.
+SUREST_GATE = 60.0  # logit; its exponential must stay finite
 
 
 class Readout(nn.Module):
@@ -46,17 +48,20 @@ class Readout(nn.Module):
     def extended_layer(self, table: Tensor, length: int) -> Callable[[Tensor], Tensor]:
         """The output layer, with a row that is never generated for each source position.
         Its logits then have room to become the whole distribution in place."""
+        length += -(len(self.bias) + length) % BLOCK  # Whole blocks are faster to fill and search.
         weight = pad(self._weight(table), (0, 0, 0, length))
         return reused_linear(weight, pad(self.bias, (0, length), value=-torch.inf))
 
     def distribution(
         self, inputs: Tensor, layer: Callable[[Tensor], Tensor], attention: Tensor, extended: Tensor
-    ) -> Tensor:
-        """p over all extended ids [B, K, V + S], given the source's [B, S]. It has no gradient."""
-        mixture, gate = layer(self._pool(inputs)).float(), self.copy_gate(inputs).float()
-        torch.softmax(mixture, dim=2, out=mixture).mul_(torch.sigmoid(-gate))
-        ids = extended.unsqueeze(1).expand_as(attention)
-        return mixture.scatter_add_(2, ids, gate.sigmoid() * attention)
+    ) -> Next:
+        """p over all extended ids, given the source's [B, S]. It has no gradient."""
+        logits = layer(self._pool(inputs)).float()
+        gate = self.copy_gate(inputs).float().clamp(max=SUREST_GATE)
+        generated = torch.softmax(logits, dim=2, out=logits)
+        # With 1 - g taken out as the scale, copying keeps g / (1 - g).
+        ids, copied = extended.unsqueeze(1).expand_as(attention), gate.exp() * attention
+        return Next(generated.scatter_add_(2, ids, copied), logsigmoid(-gate).squeeze(2))
 
     def _pool(self, inputs: Tensor) -> Tensor:
         pooled = self.dropout(torch.maximum(*self.maxout(inputs).chunk(2, dim=-1)))

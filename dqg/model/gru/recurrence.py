@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag
 
 from dqg.model.gru.cell import advance
-from dqg.model.linear import Linear, reused_linear
+from dqg.model.linear import Linear, reused_linear, reused_weighted_sum
 
 
 class State(NamedTuple):
@@ -91,6 +90,7 @@ class Loop:
         self.from_context = reused_linear(weights.from_context)
         self.from_hidden = reused_linear(weights.from_hidden, weights.hidden_bias)
         self.query = reused_linear(weights.query)
+        self.read = reused_weighted_sum(on.values)
         self.centre = weights.score.sum(1) / -2  # Scores near zero lose least to rounding.
         nothing = torch.zeros_like(on.padding)
         context = torch.zeros_like(on.values[:, :1])
@@ -110,17 +110,12 @@ class Loop:
         if cues.size(3):
             scores += (trust * cues).sum(3)
         attention = scores.softmax(dim=2)
-        context = _weighted_sum(attention.to(hidden.dtype), on.values)
+        context = self.read(attention.to(hidden.dtype))
         self.state = State(hidden, context, attention, state.attended + attention)
         self.steps += 1
         return Trace(gates, recurrent, coverage, energy)
 
-
-def _weighted_sum(shares: Tensor, values: Tensor) -> Tensor:
-    """`shares @ values`. With so few rows, a CPU's product would mostly be copying `values`."""
-    if not values.is_cpu:
-        return shares @ values
-    rows = torch.arange(values.shape[:2].numel()).view(len(values), 1, -1).expand_as(shares)
-    table, weights = values.detach().flatten(0, 1), shares.flatten(0, 1)
-    sums = embedding_bag(rows.flatten(0, 1), table, mode="sum", per_sample_weights=weights)
-    return sums.unflatten(0, shares.shape[:2])
+    def keep(self, examples: Tensor) -> None:
+        self.state = State(*(part[examples] for part in self.state))
+        self.on = Attended(*(part[examples] for part in self.on))
+        self.read = reused_weighted_sum(self.on.values)

@@ -13,7 +13,7 @@ from torch.nn.functional import pad
 
 from dqg.model.gru.cell import slopes
 from dqg.model.gru.recurrence import Attended, Loop, Weights
-from dqg.model.linear import reused_linear, weight_gradient
+from dqg.model.linear import reused_linear, reused_weighted_sum, weight_gradient
 
 
 def unrolled(
@@ -50,6 +50,7 @@ class _Unrolled(torch.autograd.Function):
             reused_linear(weight.T)
             for weight in (weights.from_context, weights.from_hidden, weights.query)
         )
+        to_attention = reused_weighted_sum(on.values.mT)
         by_coverage = weights.score * weights.coverage
 
         # d_x is the gradient of x. To the `outer` ones of the outputs, later steps add these:
@@ -58,7 +59,7 @@ class _Unrolled(torch.autograd.Function):
         for step in reversed(range(length)):
             now = slice(None), slice(step, step + 1)
             d_context += outer[1][now]
-            d_attention = d_attended + outer[2][now] + torch.bmm(d_context, on.values.mT)
+            d_attention = d_attended + outer[2][now] + to_attention(d_context)
             d_scores = _through_softmax(d_attention, attention[now]).to(hidden.dtype).unsqueeze(3)
             # Of the sigmoid's input, but for the factor `score`, which can wait for the sums.
             d_energy = torch.ops.aten.sigmoid_backward(d_scores, energies[step])

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from dqg.model.linear import product, product_type, with_round_rows
+from dqg.model.linear import product, product_type, reused_linear, with_round_rows
 
 TINY = 1e-30  # keeps the logarithm of a vanishing probability, and its gradient, finite
 LOGITS_PER_CHUNK = 2**25
@@ -33,7 +33,7 @@ class _LogSoftmaxAt(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
-        buffer = product(inputs, weight, bias)
+        buffer = reused_linear(weight, bias)(inputs)  # With so many rows, one use repays it.
         # In bf16, gather and scatter would each first copy the whole buffer to fp32.
         at = torch.arange(len(words), device=words.device), words
         chosen = torch.softmax(buffer, dim=1, out=buffer)[at].float()

@@ -11,6 +11,7 @@ from dqg.model.backbone import Likelihood, Memory
 from dqg.model.linear import Linear, product_type
 from dqg.model.pretrained.alignment import to_subwords
 from dqg.model.pretrained.ids import ModelIds
+from dqg.model.search import Next
 
 # In a short fine-tuning, Adam moves a weight by about 0.01, which would leave these all but shut.
 GATE_SCALE, BIAS_SCALE = 20, 100
@@ -68,12 +69,12 @@ class DecoderStepper:
         self.states, self.bias = decoder.read(memory)
         self.cache: Any = None
 
-    def step(self, previous: Tensor) -> Tensor:
+    def step(self, previous: Tensor) -> Next:
         ids = self.decoder.ids
         inputs = ids(previous).view(-1, 1) if self.cache else ids.opening.expand(len(previous), -1)
         output = self.decoder.run(inputs, self.states, self.bias, cache=self.cache, use_cache=True)
         self.cache = output.cache
-        return ids.probabilities(output.logits[:, -1]).unflatten(0, previous.shape)
+        return Next(ids.probabilities(output.logits[:, -1]).unflatten(0, previous.shape))
 
     def follow(self, parents: Tensor) -> None:
         rows = self._rows(torch.arange(len(parents), device=parents.device), parents)
