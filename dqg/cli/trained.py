@@ -18,10 +18,10 @@ from dqg.data.store import GraphStore
 from dqg.errors import DqgError
 from dqg.inference import checkpoint
 from dqg.inference.model import CHANGEABLE, Model
-from dqg.report.names import DATA
+from dqg.report.names import DATA, METRICS, PREDICTIONS, RECORD
 from dqg.training import studying
 from dqg.training.data import open_splits
-from dqg.training.folder import METRICS, PREDICTIONS, RunFolder
+from dqg.training.folder import RunFolder
 from dqg.training.reporting import end_with_report
 from dqg.training.scoring import score_split
 
@@ -113,7 +113,7 @@ def open_run(job: Job) -> Opened:
     changes["trainer"] = {"accelerator": "auto", "devices": 1} | changes.get("trainer", {})
     changes = _with_kept_keys(changes, str(run), job.overrides)
 
-    model = Model.load(str(run), changes, [trust] if isinstance(trust, str) else trust)
+    model = Model.load(str(run), changes, trust)
     refuse_unread(model.settings, job.overrides)
     for override in job.overrides:
         if override.partition("=")[0].partition(".")[0] in CHANGEABLE:
@@ -122,12 +122,20 @@ def open_run(job: Job) -> Opened:
     folder.check_free()
     stores = open_splits(model.settings, split)
     data_report = describe(stores)
+    if "data" not in changes:
+        _warn_if_changed(Path(str(run)).expanduser(), split, stores[split])
     with folder.locked():
         folder.check_free()
         origin = str(Path(str(run)).expanduser().absolute())
         folder.write_config(model.settings, checkpoint=origin, split=split)
     folder.write_json(DATA, data_report)
     return Opened(model, split, stores[split], folder)
+
+
+def _warn_if_changed(run: Path, split: Split, store: GraphStore) -> None:
+    record = RunFolder(run).record() if (run / RECORD).is_file() else None
+    if record and split in record.data and record.data[split] != store.content_hash():
+        log.warning(f"The {split} split's examples have changed since {run} was trained")
 
 
 def _with_kept_keys(changes: dict[str, Any], run: str, overrides: list[str]) -> dict[str, Any]:

@@ -8,9 +8,10 @@ from dqg.cli.jobs import Job
 from dqg.cli.unread import refuse_unread
 from dqg.data.cache import describe
 from dqg.inference.settings import Settings
+from dqg.report.names import METRICS, PREDICTIONS
 from dqg.training import run
 from dqg.training.data import open_splits
-from dqg.training.folder import METRICS, PREDICTIONS, RunFolder
+from dqg.training.folder import RunFolder
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,7 @@
 """Building a split's graphs once, on all cores, under a name that its inputs decide."""
 
 import hashlib
+import json
 import logging
 import multiprocessing
 import os
@@ -12,6 +13,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from filelock import FileLock
@@ -32,6 +34,14 @@ CHUNK = 128  # examples per job for a worker, and per record batch in the file
 NOTICES_SHOWN = 5
 
 
+class Survey(NamedTuple):
+    """What reading a split shows, before any graph is built."""
+
+    size: int
+    notices: list[str]
+    annotation_hash: str
+
+
 class GraphCache:
     def __init__(self, folder: str | Path | None, source: Source, builder: GraphBuilder) -> None:
         self.folder = Path(folder or os.environ.get("DQG_CACHE") or "~/.cache/dqg").expanduser()
@@ -42,20 +52,20 @@ class GraphCache:
         paths = {split: self._path(split) for split in splits}
         # Check every file first: a bad test record should not wait for the training graphs.
         surveys = {split: self._survey(split) for split in paths if not _intact(paths[split])}
-        for split, (count, notices) in surveys.items():
+        for split, survey in surveys.items():
             path = paths[split]
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):
                 if not _intact(path):  # Another job may have built it while we waited.
                     examples = (item for item in self._items(split) if isinstance(item, Example))
-                    chunks = _build(self.builder, examples, count)
-                    chunks = track(chunks, f"Building {split} graphs", count, size=len)
-                    self._keep(path, self._if_unchanged(split, path, chunks), notices)
+                    chunks = _build(self.builder, examples, survey.size)
+                    chunks = track(chunks, f"Building {split} graphs", survey.size, size=len)
+                    self._keep(path, self._if_unchanged(split, path, chunks), survey)
         return {split: GraphStore(path) for split, path in paths.items()}
 
-    def _keep(self, path: Path, chunks: Iterable[pa.RecordBatch], notices: list[str]) -> None:
+    def _keep(self, path: Path, chunks: Iterable[pa.RecordBatch], survey: Survey) -> None:
         remove_scraps(self.folder, path.name)
-        GraphStore.write(path, chunks, notices)
+        GraphStore.write(path, chunks, survey.notices, survey.annotation_hash)
         write_text(path.with_suffix(".crc"), _checksum(path))
 
     def _if_unchanged(
@@ -67,19 +77,20 @@ class GraphCache:
             raise DqgError(f"the {split} data or its code changed while it was read; run again")
 
     def _path(self, split: Split) -> Path:
-        key = hashlib.sha256(Path(rows.__file__).read_bytes())
+        key = hashlib.sha256(Path(rows.__file__).read_bytes() + Path(__file__).read_bytes())
         key.update(f"{self.source.fingerprint(split)} {self.builder.fingerprint()}".encode())
         return self.folder / f"{key.hexdigest()[:32]}.arrow"
 
-    def _survey(self, split: Split) -> tuple[int, list[str]]:
-        """The number of examples, and the flaws. A bad record is raised."""
-        count, notices = 0, []
+    def _survey(self, split: Split) -> Survey:
+        """A bad record is raised."""
+        size, notices, digest = 0, [], hashlib.sha256()
         for item in self._items(split):
             if isinstance(item, Notice):
                 notices.append(item.message)
             else:
-                count += 1
-        return count, notices
+                size += 1
+                digest.update(json.dumps(_annotations(item)).encode())
+        return Survey(size, notices, digest.hexdigest())
 
     def _items(self, split: Split) -> Iterator[Example | Notice]:
         """The split, with repeated ids numbered: predictions and analysis are joined by id."""
@@ -119,6 +130,18 @@ def _warn(heading: str, items: list[str]) -> None:
     if items:
         more = ["... a run's data.json lists all"] if len(items) > NOTICES_SHOWN else []
         log.warning("\n  ".join([heading, *items[:NOTICES_SHOWN], *more]))
+
+
+def _annotations(example: Example) -> list[Any]:
+    """Runs store a hash of these, so they are spelt out: a new field must not change it."""
+    given: list[Any] = [
+        (passage.title, passage.roles and [(f.verb, f.arguments) for f in passage.roles])
+        for passage in example.passages
+    ]
+    if graph := example.graph:
+        given += [(n.tokens, n.type, n.pos, n.in_answer, n.relevant_released) for n in graph.nodes]
+        given += [(edge.source, edge.target, edge.label) for edge in graph.edges]
+    return given
 
 
 def _intact(path: Path) -> bool:

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dqg.data.store import GraphStore
-
 BATCHES_PER_POOL = 144  # Examples are sorted within pools, so batches differ between epochs.
 WORDS_PER_EXAMPLE = 256  # Beyond this on average, a batch for scoring takes fewer examples.
 
@@ -16,17 +14,16 @@ class TrainingBatches:
 
     def __init__(
         self,
-        store: GraphStore,
+        source_lengths: np.ndarray,
+        question_lengths: np.ndarray | None,
         batch_size: int,
         seed: int,
-        by_question: bool = True,
         share: slice = slice(None),
         start: tuple[int, int] = (0, 0),
     ) -> None:
         """`share` is this process's part of each batch; `start` an epoch and batch to resume at."""
-        self.source_lengths = store.lengths("tokens")
-        self.question_lengths = store.lengths("question_tokens")
-        self.by_question, self.share, self.start = by_question, share, start
+        self.source_lengths, self.question_lengths = source_lengths, question_lengths
+        self.share, self.start = share, start
         # Loader processes start on an epoch before Lightning says which it is.
         self.batch_size, self.seed, self.epoch = batch_size, seed, start[0]
 
@@ -41,7 +38,7 @@ class TrainingBatches:
         order = generator.permutation(len(self.source_lengths))
         pool = min(BATCHES_PER_POOL, len(self))
         order = _sort_within(order, self.source_lengths, pool * self.batch_size)
-        if self.by_question:
+        if self.question_lengths is not None:
             order = _sort_within(order, self.question_lengths, math.isqrt(pool) * self.batch_size)
         done = self.start[1] if self.epoch == self.start[0] else 0
         for first in generator.permutation(len(self))[done:] * self.batch_size:

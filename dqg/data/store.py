@@ -21,8 +21,14 @@ class GraphStore:
         self._starts = np.cumsum([0, *map(len, self._chunks)])
 
     @staticmethod
-    def write(path: Path, chunks: Iterable[pa.RecordBatch], notices: Sequence[str] = ()) -> None:
-        schema = SCHEMA.with_metadata({"notices": json.dumps(notices)})
+    def write(
+        path: Path,
+        chunks: Iterable[pa.RecordBatch],
+        notices: Sequence[str] = (),
+        annotation_hash: str = "",
+    ) -> None:
+        metadata = {"notices": json.dumps(notices), "annotation_hash": annotation_hash}
+        schema = SCHEMA.with_metadata(metadata)
         with replacing(path) as scratch, pa.ipc.new_file(str(scratch), schema) as writer:
             for chunk in chunks:
                 writer.write_batch(chunk)
@@ -52,8 +58,13 @@ class GraphStore:
         """The flaws of the split's records, one message each."""
         return json.loads(self.table.schema.metadata[b"notices"])
 
+    @property
+    def annotation_hash(self) -> str:
+        """Of what the file gave besides the text: titles, roles and its own graphs."""
+        return self.table.schema.metadata[b"annotation_hash"].decode()
+
     def content_hash(self) -> str:
-        """Of the examples as they were read, whatever file and graph they came with."""
+        """Of the examples' ids and text, whatever file and graph they came with."""
         digest = hashlib.sha256()
         for rows in self:
             digest.update(json.dumps(rows.select(["id", "seed", "question"]).to_pydict()).encode())

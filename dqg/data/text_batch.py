@@ -96,6 +96,6 @@ def _features(
 
 def padded(values: np.ndarray, sizes: np.ndarray) -> Tensor:
     present = np.arange(sizes.max()) < sizes[:, None]
-    padded = np.full((*present.shape, *values.shape[1:]), PAD, dtype=np.int64)
-    padded[present] = values
-    return torch.from_numpy(padded)
+    table = np.full((*present.shape, *values.shape[1:]), PAD, dtype=np.int64)
+    table[present] = values
+    return torch.from_numpy(table)

@@ -10,8 +10,6 @@ from dqg.analysis.study import Study
 from dqg.data.rows import to_graphs
 from dqg.files import write_text
 from dqg.report.explanation import Explanation
-from dqg.report.names import EXPLANATIONS as EXPLANATIONS
-from dqg.report.names import PROBES as PROBES
 from dqg.report.tables import write_table
 
 log = logging.getLogger(__name__)

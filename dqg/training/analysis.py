@@ -15,7 +15,8 @@ from dqg.analysis.subject import fixed_subset
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
 from dqg.inference.model import Model
-from dqg.report.studies import EXPLANATIONS, PROBES, write_explanations, write_tables
+from dqg.report.names import EXPLANATIONS, PROBES
+from dqg.report.studies import write_explanations, write_tables
 from dqg.report.tables import write_table
 
 log = logging.getLogger(__name__)

@@ -71,12 +71,11 @@ class GraphData(LightningDataModule):
         return slice(self.trainer.global_rank, None, self.trainer.world_size)
 
     def train_dataloader(self) -> DataLoader[Batch]:
-        store, settings = self.stores["train"], self.settings
+        settings, (source, question) = self.settings, self._lengths("train")
+        written = question if settings.generates else None
         order = TrainingBatches(
-            store, settings.batch_size, settings.seed, settings.generates, self.share, self.start
+            source, written, settings.batch_size, settings.seed, self.share, self.start
         )
-        if spelt := self.spelling.get("train"):
-            order.source_lengths, order.question_lengths = spelt.source, spelt.question
         return self._loader("train", order)
 
     def val_dataloader(self) -> DataLoader[Batch]:
@@ -86,10 +85,14 @@ class GraphData(LightningDataModule):
         return self.scoring_loader("test")
 
     def scoring_loader(self, split: Split) -> DataLoader[Batch]:
-        spelt = self.spelling.get(split)
-        lengths = spelt.source if spelt else self.stores[split].lengths("tokens")
-        batches = scoring_batches(lengths, SCORING_BATCH_SIZE)
+        batches = scoring_batches(self._lengths(split)[0], SCORING_BATCH_SIZE)
         return self._loader(split, batches[self.share] or [np.zeros(0, int)])
+
+    def _lengths(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
+        """Of the sources and the questions, in the words or subwords that the model reads."""
+        if spelt := self.spelling.get(split):
+            return spelt.source, spelt.question
+        return self.stores[split].lengths("tokens"), self.stores[split].lengths("question_tokens")
 
     def _loader(self, split: Split, order: Iterable[np.ndarray]) -> DataLoader[Batch]:
         # A CPU cuts its batches itself, in a few percent of a step. A GPU must not wait for that.

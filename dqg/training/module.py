@@ -130,17 +130,13 @@ class QuestionModule(LightningModule):
 
     def configure_optimizers(self) -> Adam:
         fused = self.trainer.precision != "16-mixed"  # Fused, it would unscale after the clipping.
-        rates, pretrained = (
-            self.settings.optimizer,
-            set(self.network.backbone.pretrained_parameters()),
-        )
+        rates = self.settings.optimizer
+        pretrained = set(self.network.backbone.pretrained_parameters())
         trained = [weight for weight in self.parameters() if weight.requires_grad]
+        new, old = ([w for w in trained if (w in pretrained) == side] for side in (False, True))
         groups = [
-            {"params": [w for w in trained if w not in pretrained], "lr": rates.lr},
-            {
-                "params": [w for w in trained if w in pretrained],
-                "lr": rates.pretrained_lr or rates.lr,
-            },
+            {"params": new, "lr": rates.lr},
+            {"params": old, "lr": rates.pretrained_lr or rates.lr},
         ]
         return Adam([group for group in groups if group["params"]], fused=fused)
 

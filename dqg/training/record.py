@@ -38,6 +38,7 @@ class RunRecord(BaseModel):
     seed: int
     commit: str | None = Field(default_factory=_commit)
     data: dict[str, str]  # each split's hash
+    annotations: dict[str, str] = {}  # and that of its titles, roles and given graphs, if stored
     config: dict[str, Any]
     packages: dict[str, str] = Field(default_factory=_packages)
     resumed_with: list[dict[str, str | None]] = []  # what differed at each later start

@@ -15,16 +15,17 @@ from dqg.data.sources import Split
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
 from dqg.inference import checkpoint
-from dqg.inference.assembly import assemble, check_network
+from dqg.inference.assembly import check_network
 from dqg.inference.components import check, instantiate
 from dqg.inference.model import Model
 from dqg.inference.settings import Settings
+from dqg.report.names import DATA, METRICS, PREDICTIONS, RECORD
 from dqg.training import studying
 from dqg.training.analysis import analysis_callbacks
 from dqg.training.checkpoints import Progress
 from dqg.training.data import open_splits
 from dqg.training.fitting import fit
-from dqg.training.folder import METRICS, PREDICTIONS, RECORD, RunFolder
+from dqg.training.folder import RunFolder
 from dqg.training.loggers import RunInfo, RunLogger
 from dqg.training.record import RunRecord
 from dqg.training.reporting import end_with_report
@@ -65,7 +66,10 @@ def train(settings: Settings, folder: RunFolder, name: str, group: str | None = 
     hashes = {str(split): store.content_hash() for split, store in stores.items()}
     if earlier and earlier.data != hashes:
         raise folder.taken("other data in these files")
-    record = earlier or RunRecord(seed=settings.seed, data=hashes, config=config)
+    given = {str(split): store.annotation_hash for split, store in stores.items()}
+    if earlier and earlier.annotations and earlier.annotations != given:
+        raise folder.taken("other titles, roles or graphs in these files")
+    record = earlier or RunRecord(seed=settings.seed, data=hashes, annotations=given, config=config)
     info = RunInfo(folder.path, record.id, name, group, config)
     run = Run(settings, stores, folder, instantiate("logger", settings.logger, RunLogger, run=info))
     if record.finished:
@@ -95,7 +99,7 @@ class Run:
                 log.warning(f"Resuming with other software, which may change the result: {changes}")
             self.folder.write_json(RECORD, record.model_dump())
             self.folder.write_config(self.settings)
-            self.folder.write_json("data.json", describe(self.stores))
+            self.folder.write_json(DATA, describe(self.stores))
             try:
                 yield
                 record.finished = True
@@ -114,8 +118,7 @@ class Run:
             self.logger.path.unlink(missing_ok=True)  # the curves of an attempt that left nothing
         progress = None if self.scored else fit(settings, self.stores, folder, self.logger)
         _, vocabulary, weights = checkpoint.read(folder)
-        model = Model(settings, vocabulary, assemble(settings, vocabulary).eval())
-        model.network.load_state_dict(weights)
+        model = Model.from_weights(settings, vocabulary, weights)
         split: Split = "test" if "test" in self.stores else "valid"
         if progress:
             self._score(model, split, progress)

@@ -10,8 +10,8 @@ from dqg.data.store import GraphStore
 from dqg.errors import DqgError
 from dqg.inference.model import Model
 from dqg.metrics.content import score_content
-from dqg.metrics.meteor import why_no_meteor
-from dqg.metrics.questions import TOKENIZER, score_questions
+from dqg.metrics.meteor import meteor, why_no_meteor
+from dqg.metrics.questions import TOKENIZER, scoring_corpus
 from dqg.training.data import GraphData
 from dqg.training.module import QuestionModule, summarise
 from dqg.training.trainer import scoring_trainer
@@ -56,7 +56,7 @@ def _meteor(lines: list[dict[str, Any]]) -> dict[str, float]:
         return {}
     predictions, gold = ([line[key] for line in lines] for key in ("prediction", "question"))
     try:
-        return {"meteor": score_questions(predictions, gold)["meteor"]}
+        return {"meteor": meteor(scoring_corpus(predictions), scoring_corpus(gold)).score}
     except DqgError as error:
         log.warning(error)
         return {}

@@ -12,10 +12,10 @@ from experiments.paper.table import Row, Table
 
 def data(runs: Runs) -> str:
     run = runs.every[0]
-    source, sizes = run.config["data"], run.sizes
+    source = run.config["data"]
     kind = source["_target_"].rpartition(".")[2]
     name = Path(source["train"]).parent.name if source.get("train") else kind
-    train, valid, test = (sizes[split] for split in ("train", "valid", "test"))
+    train, valid, test = (run.data[split]["examples"] for split in ("train", "valid", "test"))
     return f"{name} ({train:,} training, {valid:,} valid and {test:,} test examples)"
 
 

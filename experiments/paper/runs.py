@@ -26,10 +26,6 @@ class Run(Results):
         return "selection arms" if self.config["task"] == "selection" else "question arms"
 
     @property
-    def sizes(self) -> dict[str, int]:
-        return {split: figures["examples"] for split, figures in self.data.items()}
-
-    @property
     def rule(self) -> dict[str, float]:
         """The scores of the rule "has a SIMILAR edge" on this run's test labels."""
         return json.loads((self.folder / RULE).read_bytes())
@@ -91,7 +87,6 @@ class Runs(dict[str, list[Run]]):
         return over_seeds([measure(ours) - measure(theirs) for ours, theirs in pairs])
 
     def _check_comparable(self) -> None:
-        first_of_graph: dict[str, Run] = {}
         for run in self.every:
             if "test" not in run.record["data"]:
                 raise DqgError(f"{run.folder} was not scored on a test split")
@@ -100,13 +95,8 @@ class Runs(dict[str, list[Run]]):
             for key in sorted(shared.keys() | own.keys()):
                 if own.get(key) != shared.get(key):
                     raise DqgError(f"{run.folder} and {sibling.folder} differ in {key}")
-            peer = first_of_graph.setdefault(json.dumps(run.config["graph"]), run)
-            if run.record["data"] != peer.record["data"]:
-                raise DqgError(f"{run.folder} and {peer.folder} differ in their data")
-        first, *others = first_of_graph.values()
-        for run in others:  # The hashes are of graphs, so other builders' always differ.
-            if (run.sizes, run.examples_key) != (first.sizes, first.examples_key):
-                raise DqgError(f"{run.folder} and {first.folder} differ in their data")
+            if run.record["data"] != self.every[0].record["data"]:
+                raise DqgError(f"{run.folder} and {self.every[0].folder} differ in their data")
 
 
 def _shared_settings(run: Run) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,17 @@ def test_overrides_are_printed_and_used(evaluate, trained, caplog):
     assert "own setting: edges=none" in caplog.text
     assert metrics(folder)["test/loss"] != metrics(trained)["test/loss"]
     assert metrics(folder)["test/bleu3"] == 0
+
+
+def test_a_split_that_has_changed_since_training_is_named(evaluate, trained, tmp_path, caplog):
+    evaluate()
+    assert "have changed" not in caplog.text
+    copy = shutil.copytree(trained, tmp_path / "run")
+    record = json.loads((copy / "run.json").read_text())
+    record["data"]["test"] = record["data"]["valid"]
+    (copy / "run.json").write_text(json.dumps(record))
+    evaluate(checkpoint=copy)
+    assert "The test split's examples have changed" in caplog.text
 
 
 def test_other_data_can_be_scored(evaluate, trained, files):

@@ -4,8 +4,13 @@ import pytest
 from dqg.data.sampling import TrainingBatches, scoring_batches
 
 
+def batches_of(store, batch_size, seed):
+    lengths = store.lengths("tokens"), store.lengths("question_tokens")
+    return TrainingBatches(*lengths, batch_size, seed)
+
+
 def order(store, seed, epoch, batch_size=7):
-    batches = TrainingBatches(store, batch_size, seed)
+    batches = batches_of(store, batch_size, seed)
     batches.set_epoch(epoch)
     return [batch.tolist() for batch in batches]
 
@@ -14,7 +19,7 @@ def order(store, seed, epoch, batch_size=7):
 def test_an_epoch_has_each_example_once(stores, batch_size):
     batches = order(stores["train"], 0, 0, batch_size)
     assert sorted(np.concatenate(batches)) == list(range(len(stores["train"])))
-    assert len(batches) == len(TrainingBatches(stores["train"], batch_size, 0))
+    assert len(batches) == len(batches_of(stores["train"], batch_size, 0))
     assert max(map(len, batches)) <= batch_size
 
 

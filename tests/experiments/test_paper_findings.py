@@ -99,7 +99,7 @@ def test_two_arms_are_paired_by_seed(tmp_path):
         ({"best_epochs": (3, 3)}, "runs of joint-roles are missing"),
         ({"finished": False}, "runs of joint-roles are missing"),
         ({"graph": {"_target_": ROLES_FROM_THE_PARSE}}, "the roles are derived from the parse"),
-        ({"graph": {"_target_": "a.real.Labeller"}, "data": "other graphs"}, None),
+        ({"graph": {"_target_": "a.real.Labeller"}}, None),
     ],
 )
 def test_some_runs_cannot_tell_however_clear_the_interval(tmp_path, changes, reason):
@@ -126,9 +126,6 @@ def test_runs_that_are_not_comparable_are_refused(tmp_path, changes, message):
 def test_arms_with_other_graphs_must_share_their_examples(tmp_path):
     write_arm(tmp_path, "joint", [1])
     write_arm(tmp_path, "joint-roles", [1], data="other", graph={"_target_": "roles"})
-    for arm in ("joint", "joint-roles"):
-        line = {"id": "1", "context": [], "answer": "yes", "question": f"Is it {arm}?"}
-        (tmp_path / arm / "0" / "predictions.jsonl").write_text(json.dumps(line))
     with pytest.raises(DqgError, match="differ in their data"):
         Runs(tmp_path, 1)
 

@@ -4,6 +4,7 @@ import json
 import resource
 import shutil
 import signal
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -134,6 +135,17 @@ def test_other_data_under_the_same_name_is_another_run(run_dqg, train_arguments,
     assert run_dqg(*command) == 0
     shutil.copy(files["test"], valid)
     assert "other data" in run_dqg(*command)
+
+
+def test_other_titles_make_another_run(run_dqg, train_arguments, files, tmp_path):
+    valid, lines = tmp_path / "valid.jsonl", Path(files["valid"]).read_text().splitlines()
+    valid.write_text("\n".join(lines))
+    command = train_arguments(tmp_path / "run", f"data.valid={valid}", "trainer.max_epochs=0")
+    assert run_dqg(*command) == 0
+    first = json.loads(lines[0])
+    first["context"][0]["title"] = "Another Title"
+    valid.write_text("\n".join([json.dumps(first), *lines[1:]]))
+    assert "other titles" in run_dqg(*command)
 
 
 def test_a_resumed_run_keeps_its_precision_on_other_hardware(

@@ -4,6 +4,8 @@ m_j = W[type of j] h_j        a_ij = softmax_j LeakyReLU(v . [h_i; m_j] + b)
 out_i = sum_j a_ij m_j
 """
 
+from itertools import accumulate
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -50,10 +52,10 @@ def _by_own_matrix(states: Tensor, matrices: Tensor, types: Tensor) -> Tensor:
 
 def _grouped(types: np.ndarray, like: Tensor) -> tuple[Tensor, list[int], Tensor]:
     """The nodes by type, each group filled up with node 0; the groups' sizes; each node's place."""
-    groups, places = [], np.empty_like(types)
-    for kind in range(len(NODE_TYPES)):
-        nodes = np.flatnonzero(types == kind)
-        places[nodes] = np.arange(len(nodes)) + sum(map(len, groups))
-        groups.append(np.append(nodes, np.zeros(spare_rows(len(nodes), like), int)))
-    order = torch.from_numpy(np.concatenate(groups))
-    return order, list(map(len, groups)), torch.from_numpy(places)
+    members = [np.flatnonzero(types == kind) for kind in range(len(NODE_TYPES))]
+    counts = [len(nodes) + spare_rows(len(nodes), like) for nodes in members]
+    order, places = np.zeros(sum(counts), np.int64), np.empty(len(types), np.int64)
+    for nodes, end, count in zip(members, accumulate(counts), counts, strict=True):
+        places[nodes] = np.arange(len(nodes)) + end - count
+    order[places] = np.arange(len(types))
+    return torch.from_numpy(order), counts, torch.from_numpy(places)

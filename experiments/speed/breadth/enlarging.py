@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dqg.data.cache import GraphCache
+from dqg.data.cache import GraphCache, Survey
 from dqg.data.sources import Files
 from dqg.data.store import GraphStore
 from dqg.graphs.builder import GraphBuilder
@@ -30,7 +30,9 @@ class EnlargedCache(GraphCache):
                 records = rows.select(["id", "context", "answer", "question"]).to_pylist()
                 lines.writelines(json.dumps(record) + "\n" for record in records)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._keep(self._path("train"), varied(original, size), [])
+        self._keep(
+            self._path("train"), varied(original, size), Survey(size, [], annotation_hash="")
+        )
 
 
 def varied(original: GraphStore, size: int) -> Iterator[pa.RecordBatch]:
