@@ -44,7 +44,7 @@ class IntegratedGradients(Explainer):
         path = _in_order(targets, points)
         weights = torch.trapezoid(path.link_slopes, path.t[:, targets.owner], dim=0)
         missed = path.probability[-1] - path.probability[0] - targets.total(weights)
-        if (missed.abs() > MOST_MISSED).any():
+        if not (missed.abs() <= MOST_MISSED).all():  # NaN too
             advice = "attention is too sharp for them, so check them against deletion"
             warnings.warn(f"Some integrated gradients don't add up: {advice}", stacklevel=1)
         return Attribution(weights)
