@@ -40,10 +40,12 @@ class Adam(torch.optim.Adam):
         state["step"] += 1
         rows, values, step = gradient.indices()[0], gradient.values(), state["step"]
         # A row's mean square catches up on its decay when the row is next touched.
-        squares = state["exp_avg_sq"][rows] * decay ** (step - state["touched"][rows])
+        squares = state["exp_avg_sq"].index_select(0, rows)
+        squares.mul_(decay ** (step - state["touched"][rows]))
         squares.addcmul_(values, values, value=1 - decay)
-        state["exp_avg_sq"][rows], state["touched"][rows] = squares, step
-        spread = (squares / (1 - decay ** float(step))).sqrt_().add_(group["eps"])
+        state["exp_avg_sq"].index_copy_(0, rows, squares)
+        state["touched"][rows] = step
+        spread = squares.div_(1 - decay ** float(step)).sqrt_().add_(group["eps"])
         table.index_add_(0, rows, values / spread, alpha=-group["lr"])
 
 

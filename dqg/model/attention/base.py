@@ -40,8 +40,8 @@ class Attention(MessagePassing):
     ) -> tuple[Tensor, Tensor]:
         """Sum messages [N, heads, size] by the softmax of scores [E + N, heads]; return both."""
         attention = weighted_softmax(scores, neighbours)
-        read = self.propagate(neighbours.index, sent=messages, share=self.dropout(attention))
-        return read, attention
+        share, size = self.dropout(attention), (len(messages), len(neighbours.node_type))
+        return self.propagate(neighbours.index, size, sent=(messages, None), share=share), attention
 
     def message(self, sent_j: Tensor, share: Tensor) -> Tensor:
         return sent_j * share.to(sent_j.dtype).unsqueeze(-1)

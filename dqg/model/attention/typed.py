@@ -4,6 +4,7 @@ m_j = W[type of j] h_j        a_ij = softmax_j LeakyReLU(v . [h_i; m_j] + b)
 out_i = sum_j a_ij m_j
 """
 
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -27,7 +28,9 @@ class TypedAttention(Attention):
         matrices = self.matrices.weight.unflatten(0, (len(NODE_TYPES), self.size))
         if neighbours.relation_mask is not None:
             matrices = torch.einsum("ts,soi->toi", neighbours.relation_mask, matrices)
-        messages = _by_own_matrix(states, matrices, neighbours.node_type)
+        messages, rows = _by_own_matrix(states, matrices, neighbours.node_type)
+        sender, receiver = neighbours.index
+        neighbours = replace(neighbours, index=torch.stack([rows[sender], receiver]))
 
         for_receiver, for_message = self.scorer.weight[0].chunk(2)
         receiving = (states * for_receiver.to(states.dtype)).sum(1, keepdim=True) + self.scorer.bias
@@ -37,17 +40,16 @@ class TypedAttention(Attention):
         return read.squeeze(1), attention
 
 
-def _by_own_matrix(states: Tensor, matrices: Tensor, types: Tensor) -> Tensor:
+def _by_own_matrix(states: Tensor, matrices: Tensor, types: Tensor) -> tuple[Tensor, Tensor]:
+    """Messages in whatever order is cheapest, and which row is each node's."""
     matrices = matrices.to(product_type(states))
     # Sorting by type doesn't repay itself on a few nodes, and a GPU would have to stop and count.
     if not states.is_cpu or len(states) < WORTH_SORTING:
         by_type = linear(states, matrices.flatten(0, 1)).view(-1, matrices.size(1))
-        own = torch.arange(len(states), device=states.device) * len(matrices) + types
-        return by_type.index_select(0, own)
+        return by_type, torch.arange(len(states), device=states.device) * len(matrices) + types
     order, counts, places = _grouped(types.numpy(), states)
     groups = states.index_select(0, order).split(counts)
-    messages = torch.cat([product(*pair) for pair in zip(groups, matrices, strict=True)])
-    return messages.index_select(0, places)
+    return torch.cat([product(*pair) for pair in zip(groups, matrices, strict=True)]), places
 
 
 def _grouped(types: np.ndarray, like: Tensor) -> tuple[Tensor, list[int], Tensor]:
