@@ -15,7 +15,8 @@ def track(
     size: Callable[[Item], int] = lambda _: 1,
 ) -> Iterator[Item]:
     """Yield the items; each advances the bar by its `size`, in examples."""
-    with tqdm(desc=description, total=total, unit=" examples", delay=1, mininterval=1) as bar:
+    bar = tqdm(desc=description, total=total, unit=" examples", delay=1, mininterval=1, leave=False)
+    with bar:
         for item in items:
             yield item
             bar.update(size(item))

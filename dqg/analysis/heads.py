@@ -29,7 +29,7 @@ def study_heads(subject: Subject, rows: pa.RecordBatch, settings: AnalysisSettin
     tables, attention = Tables(), subject.network.attention
     reason = subject.why_no_edges_in(rows)
     if reason or not (attention and attention.heads):
-        tables.skipped["heads"] = reason or "the model has no heads"
+        tables.skipped["heads"] = reason or "they need a model such as multihead"
         return tables
     shape = subject.network.hops, len(DIRECTIONS), attention.heads
     judge = Judge(subject, rows, settings.resamples, settings.seed)

@@ -7,6 +7,7 @@ import re
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,19 @@ log = logging.getLogger(__name__)
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
+FOR_SWEEPS = {"launcher", "hydra/launcher", "hydra.sweep.dir"}
+# Settings that exist only once a group's value is chosen.
+NEEDS = {"heads": "model=multihead"} | {
+    f"data.{key}": "data=files" for key in ("train", "valid", "test")
+}
+
 
 def run_jobs(command: str, config_name: str, arguments: list[str], open_keys: str) -> None:
     """Run one job or a sweep. Keys that match `open_keys` need no + though no file lists them."""
     typed = {word.lstrip("+").lower() for word in arguments}
+    keys = {word.partition("=")[0] for word in typed}
+    if "hydra.run.dir" in keys and typed & {"-m", "--multirun"}:
+        raise DqgError("nothing reads hydra.run.dir in a sweep: name it with hydra.sweep.dir")
     faults: list[Exception] = []
 
     def task(config: DictConfig) -> float | None:
@@ -46,6 +56,8 @@ def run_jobs(command: str, config_name: str, arguments: list[str], open_keys: st
         try:
             if sweep:
                 return _run_in_sweep(job, config, config_name, sweep, runtime.job.num)
+            if idle := sorted(keys & FOR_SWEEPS):
+                raise DqgError(f"nothing reads the setting '{idle[0]}' without -m")
             return _run_alone(replace(job, config=resolve(config, config_name)))
         except (DqgError, OSError, OmegaConfBaseException) as error:
             if sweep:
@@ -124,6 +136,8 @@ def _make_paths_absolute(data: dict[str, Any], graph: dict[str, Any]) -> None:
 
 
 def _one_line(error: Exception) -> str:
+    if isinstance(error, OverrideParseException) and "=" not in error.override:
+        return f"cannot read {error.override!r} as KEY=VALUE, such as checkpoint=RUN or seed=1"
     if isinstance(error, OverrideParseException):
         return (
             f"cannot read {error.override.lstrip('+')!r} as KEY=VALUE; a value with brackets, "
@@ -131,6 +145,14 @@ def _one_line(error: Exception) -> str:
         )
     message = str(error) or str(error.__cause__)
     if unknown := re.match(r"Could not override '(.+?)'", message):
-        return f"nothing reads the setting '{unknown[1]}'"
+        return f"nothing reads the setting '{unknown[1]}'{_hint(unknown[1])}"
     message = re.split(r"Config search path:|See https://|\n +full_key:", message)[0]
     return " ".join(message.split())
+
+
+def _hint(key: str) -> str:
+    if key in NEEDS:
+        return f" without {NEEDS[key]}"
+    groups = [path.name for path in CONF.iterdir() if path.is_dir()]
+    near = get_close_matches(key, {*groups, *_top_level_keys("config")} - {key}, 1, cutoff=0.75)
+    return f"; did you mean {near[0]}?" if near else ""

@@ -3,6 +3,8 @@
 import io
 import logging
 import sys
+import warnings
+from typing import Any
 
 import typer
 
@@ -59,9 +61,14 @@ def set_up_process() -> None:
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     for ours in ("dqg", "hydra"):
         logging.getLogger(ours).setLevel(logging.INFO)
+    warnings.formatwarning = _one_line
     if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8")
     keep_freed_memory()
+
+
+def _one_line(message: Warning | str, *_: Any, **__: Any) -> str:
+    return f"Warning: {message}\n"
 
 
 def main(arguments: list[str] | None = None) -> None:

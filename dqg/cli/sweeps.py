@@ -87,7 +87,7 @@ def _write_summary(sweep: Path) -> list[str]:
         write_table(sweep / "sweep.csv", table)
     except OSError as error:
         sys.exit(f"dqg: {error}")
-    print(f"\nThe sweep is in {sweep}", flush=True)
+    print(f"\nThe sweep is in {sweep}; `dqg report` compares its runs", flush=True)
     return list(table["status"])
 
 

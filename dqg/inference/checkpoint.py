@@ -66,6 +66,8 @@ def write(path: Path, settings: Settings, vocabulary: Vocabulary, network: Netwo
 def read(run: str | Path) -> Checkpoint:
     """Read a checkpoint file, or a run folder's best."""
     path = Path(run).expanduser()
+    if not (path / BEST).exists() and (inner := min(path.glob(f"*/{BEST}"), default=None)):
+        raise DqgError(f"{path} is a folder of runs: name one, such as {inner.parents[1]}")
     stored = load(path / BEST if path.is_dir() else path)
     return Checkpoint(
         stored["dqg"]["config"],

@@ -1,5 +1,6 @@
 """A network with all that it takes to use it: what `dqg.load` returns."""
 
+import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -23,6 +24,7 @@ from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example
+from dqg.graphs.labels import is_yes_or_no
 from dqg.inference import checkpoint
 from dqg.inference.assembly import assemble
 from dqg.inference.changes import Names, Nodes, Pairs, is_collection
@@ -34,6 +36,8 @@ from dqg.model.network import Network
 from dqg.model.questions import Question, as_questions
 from dqg.report.contrast import Contrast
 from dqg.report.explanation import Explanation
+
+log = logging.getLogger(__name__)
 
 Context = str | Sequence[str | dict[str, Any]]
 
@@ -133,8 +137,13 @@ class Model:
         if n_best < 1:
             raise DqgError(f"n_best must be at least 1, not {n_best}")
         found: dict[int, list[Question]] = {}
+        absent: list[str] = []
         for batch in self.batches(examples):
             found.update(zip(batch.positions, self.write(batch, n_best), strict=True))
+            absent += _absent_answers(batch.rows)
+        if absent:
+            which = f"{len(absent)} answers, such as" if absent[1:] else "the answer"
+            log.warning(f"The passages don't contain {which} {absent[0][:80]!r}")
         return [found[position] for position in range(len(examples))]
 
     @torch.inference_mode()
@@ -231,6 +240,11 @@ def _examples(contexts: Any, answers: list[str]) -> list[Example]:
         except DqgError as error:
             raise DqgError(f"example {index}: {error}") from None
     return examples
+
+
+def _absent_answers(rows: pa.RecordBatch) -> list[str]:
+    pairs = zip(rows["answer"].to_pylist(), rows["answer_mask"].to_pylist(), strict=True)
+    return [answer for answer, mask in pairs if not (any(mask) or is_yes_or_no(answer))]
 
 
 def _available(device: torch.device | str) -> torch.device | str:

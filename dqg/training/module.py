@@ -158,5 +158,5 @@ class QuestionModule(LightningModule):
 
 
 def summarise(scores: dict[str, float]) -> str:
-    shown = ("loss", "selection_acc", "selection_f1", "bleu4")
+    shown = ("loss", "selection_acc", "selection_f1", "selection_ap", "bleu4")
     return ", ".join(f"{name} {scores[name]:.2f}" for name in shown if name in scores)

@@ -38,11 +38,11 @@ def probe(study: Study, folder: Path) -> dict[str, str]:
     """Write and show the probes' tables. If there are none, return the reasons."""
     tables = study.probe()
     write_tables(folder / PROBES, tables)
-    metric = "f1" if study.subject.selects else "log_likelihood"
+    metric = "average_precision" if study.subject.selects else "log_likelihood"
     change = ["change", "change_low", "change_high"]
     for name, columns in (
         ("nodes", ["feature", "probe", *change, "note"]),
-        ("edges", ["label", "edges", *change, "control"]),
+        ("edges", ["label", "edges", *change, "beyond_control"]),
     ):
         if name in tables:
             rows = tables[name].query(f"metric == '{metric}'")

@@ -67,6 +67,13 @@ def test_a_setting_that_nothing_reads_is_refused_by_name(refusal, typed):
         ("init_from=absent", "absent: no such checkpoint"),
         ("data=files data.train=a +data.columns.anser=b", "anser"),
         ("+data.trian=a", "data.trian"),
+        ("modle=multihead", "did you mean model?"),
+        ("heads=8", "without model=multihead"),
+        ("data.train=a.jsonl", "without data=files"),
+        ("outputs/mine", "such as checkpoint=RUN"),
+        ("hydra.sweep.dir=elsewhere", "without -m"),
+        ("launcher=slurm", "without -m"),
+        ("-m seed=0,1 hydra.run.dir=elsewhere", "name it with hydra.sweep.dir"),
         ("data=files data.train=données.csv", "'data.train=données.csv' as KEY=VALUE"),
     ],
 )

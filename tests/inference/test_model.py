@@ -41,6 +41,19 @@ def test_the_callers_mixed_precision_changes_no_question(model):
     assert question == model.generate(CONTEXT, "Oslo")
 
 
+def test_an_answer_that_the_passages_lack_is_named(model, caplog):
+    model.generate([CONTEXT, CONTEXT], ["Oslo", "yes"])
+    assert not caplog.text
+    model.generate([CONTEXT, CONTEXT], ["Oslo", "Timbuktu"])
+    assert "don't contain the answer 'Timbuktu'" in caplog.text
+
+
+def test_a_folder_of_runs_is_told_from_a_run(trained, tmp_path):
+    (tmp_path / "0").symlink_to(trained)
+    with pytest.raises(dqg.DqgError, match=r"is a folder of runs: name one, such as .*0$"):
+        dqg.load(tmp_path)
+
+
 def test_no_examples_give_no_questions(model):
     assert model.generate([], []) == []
 

@@ -124,7 +124,7 @@ def _open_records(path: Path, options: ReadOptions) -> tuple[Iterator[Record], t
         raise DqgError(
             f"{path}: not JSON, Parquet or a table with the columns "
             f"{', '.join(needed_columns(options))}; it begins {written[0][:100]!r}. "
-            "The columns setting gives other names"
+            "Give other names with data.columns.context=NAME, or --column context=NAME"
         )
     title = list(takewhile(lambda line: not JSON_REMAINS.search(line), before_json))
     if is_squad_file(path, len(title)):

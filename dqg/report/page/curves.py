@@ -41,7 +41,9 @@ def section(run: Results) -> Section:
         lines = [line for n, (name, key) in named for line in _line(table, key, x_name, name, n)]
         blocks += [Lines(title, lines, x_name, best or None)] if lines else []
     intro = f"The upright line marks epoch {best:.0f}, whose checkpoint is scored." if best else ""
-    return Section("Training", intro, [Grid(blocks)] if blocks else [])
+    if len(charts) > len(TITLES):
+        intro += " The probes' curves are on a few valid examples, so they differ from the tables."
+    return Section("Training", intro.strip(), [Grid(blocks)] if blocks else [])
 
 
 def compared(groups: Sequence[Group]) -> Section:
