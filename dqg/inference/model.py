@@ -24,7 +24,6 @@ from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example
-from dqg.graphs.labels import is_yes_or_no
 from dqg.inference import checkpoint
 from dqg.inference.assembly import assemble
 from dqg.inference.changes import Names, Nodes, Pairs, is_collection
@@ -32,6 +31,7 @@ from dqg.inference.components import instantiate, refuse_untrusted
 from dqg.inference.explaining import NO_QUESTIONS, explain_one, require_edges, selection_view
 from dqg.inference.settings import Settings
 from dqg.inference.what_if import contrast_one
+from dqg.metrics.content import is_span
 from dqg.model.network import Network
 from dqg.model.questions import Question, as_questions
 from dqg.report.contrast import Contrast
@@ -244,7 +244,7 @@ def _examples(contexts: Any, answers: list[str]) -> list[Example]:
 
 def _absent_answers(rows: pa.RecordBatch) -> list[str]:
     pairs = zip(rows["answer"].to_pylist(), rows["answer_mask"].to_pylist(), strict=True)
-    return [answer for answer, mask in pairs if not (any(mask) or is_yes_or_no(answer))]
+    return [answer for answer, mask in pairs if not any(mask) and is_span(answer)]
 
 
 def _available(device: torch.device | str) -> torch.device | str:

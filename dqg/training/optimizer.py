@@ -69,7 +69,7 @@ def clip_gradients(weights: Iterable[Tensor], limit: float, by_value: bool) -> N
 
 
 def _total_norm(gradients: list[Tensor]) -> Tensor:
-    if not gradients[0].is_cpu:
+    if not (gradients and gradients[0].is_cpu):
         return torch.nn.utils.get_total_norm(gradients)
     # A CPU's norm keeps to one core; its dot product doesn't.
     return torch.stack([flat.dot(flat) for flat in map(torch.ravel, gradients)]).sum().sqrt()

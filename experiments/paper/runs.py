@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from dqg.errors import DqgError
+from dqg.inference.settings import Settings
 from dqg.report.page.results import Results
 from experiments.paper.arms import ARMS
 from experiments.paper.verdicts import Estimate, over_seeds
@@ -100,5 +101,6 @@ class Runs(dict[str, list[Run]]):
 
 
 def _shared_settings(run: Run) -> dict[str, Any]:
-    settings = flatten(run.config).items()
+    """A run from before a setting existed had its default."""
+    settings = flatten(Settings.check(run.config).model_dump(mode="json")).items()
     return {k: value for k, value in settings if k not in FREE and k.split(".")[0] not in FREE}

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 
 import pandas as pd
 import pytest
@@ -24,26 +25,26 @@ from experiments.paper.findings import ROLES_FROM_THE_PARSE, find, find_all
 from experiments.paper.page import write_page
 from experiments.paper.runs import PARAMETERS, RULE, Run, Runs
 from experiments.paper.verdicts import FAILS, HOLDS, UNTOLD
+from experiments.speed.workload import compose_settings
 
 SCORES = ("selection_ap", "selection_f1", "selection_acc", "bleu4", "rouge_l")
 SPLITS = ("train", "valid", "test")
 
 
+@cache
+def published_settings():
+    return compose_settings("experiment=paper").model_dump(mode="json")
+
+
 def write_arm(folder, arm, scores, best_epochs=(3, 3, 3), data="hash", finished=True, **config):
     """Each seed has one value for all its test scores, and ends after five epochs."""
     for seed, (score, best) in enumerate(zip(scores, best_epochs, strict=False)):
-        settings = {
+        settings = published_settings() | {
             "seed": seed,
-            "model": {},
-            "task": "joint",
-            "edges": "parsed",
-            "labels": "question",
             "batch_size": 128,
-            "patience": 2,
             "graph": {"_target_": "dependency"},
             "data": {"_target_": "dqg.data.sources.Files", "train": "/private/mini/train.jsonl"},
             "trainer": {"precision": "32-true"},
-            "analysis": {"threshold": 0.5},
         }
         record = {"finished": finished, "commit": None, "data": dict.fromkeys(SPLITS, data)}
         training = {"train/best_epoch": best, "train/epochs": 5, "model/parameters": 9}
@@ -121,6 +122,17 @@ def test_runs_that_are_not_comparable_are_refused(tmp_path, changes, message):
     write_arm(tmp_path, "heads-8", [1, 2, 3], **changes)
     with pytest.raises(DqgError, match=f"differ in {message}"):
         Runs(tmp_path, 3)
+
+
+def test_a_run_from_before_a_setting_is_comparable_with_its_default(tmp_path):
+    optimizer = dict(published_settings()["optimizer"])
+    del optimizer["linear_decay"]
+    write_arm(tmp_path, ORIGINAL, [1], optimizer=optimizer)
+    write_arm(tmp_path, "heads-8", [1])
+    assert len(Runs(tmp_path, 1)) == 2
+    write_arm(tmp_path, "heads-4", [1], optimizer=optimizer | {"linear_decay": True})
+    with pytest.raises(DqgError, match=r"differ in optimizer\.linear_decay"):
+        Runs(tmp_path, 1)
 
 
 def test_arms_with_other_graphs_must_share_their_examples(tmp_path):
