@@ -98,6 +98,17 @@ def test_chunked_vocabulary_loss_and_its_gradients_are_log_softmaxs(monkeypatch,
     assert_close(*sides, **{"atol": 0.1, "rtol": 0.03} if mixed else {})
 
 
+@pytest.mark.parametrize("offset", [-300, -29, 0, 25, 300])
+def test_vocabulary_loss_takes_logits_of_any_size(offset):
+    torch.manual_seed(0)
+    given = [torch.randn(9, 2), torch.randn(10, 2), torch.linspace(-40, 0, 10) + offset]
+    given, words = [part.requires_grad_() for part in given], torch.arange(1, 10)
+    expected = nn.functional.linear(*given).log_softmax(1)[range(9), words]
+    sides = log_softmax_at(*given, words), expected
+    with_gradients = ([side, *torch.autograd.grad(side.sum(), given)] for side in sides)
+    assert_close(*with_gradients, atol=1e-4, rtol=1e-4)
+
+
 @pytest.mark.parametrize("overrides", BACKBONES, ids=str)
 def test_distribution_sums_to_one_and_matches_training(make_model, overrides):
     model = make_model(*overrides)
