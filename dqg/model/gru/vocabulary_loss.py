@@ -10,7 +10,6 @@ from dqg.model.linear import product, product_type, reused_linear, with_round_ro
 
 TINY = 1e-30  # keeps the logarithm of a vanishing probability, and its gradient, finite
 LOGITS_PER_CHUNK = 2**25
-SAFE_LOGIT = 30  # Rows whose best is no larger, either way, need no shift before the exponential.
 
 
 def log_softmax_at(inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
@@ -27,7 +26,7 @@ def log_softmax_at(inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) 
 
 
 class _LogSoftmaxAt(torch.autograd.Function):
-    """The logits turn into their exponentials in place, and those into a multiple of the gradient.
+    """The logits turn into the softmax in place, and that into minus their own gradient.
 
     Rows beyond the number of `words` count for nothing.
     """
@@ -35,23 +34,20 @@ class _LogSoftmaxAt(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
         buffer = reused_linear(weight, bias)(inputs)  # With so many rows, one use repays it.
-        best = buffer.amax(1, keepdim=True)
-        if not buffer.is_cpu or best.abs().max() > SAFE_LOGIT:  # A GPU would have to stop and say.
-            buffer -= best
         # In bf16, gather and scatter would each first copy the whole buffer to fp32.
         at = torch.arange(len(words), device=words.device), words
-        chosen = buffer.exp_()[at].float()
+        chosen = torch.softmax(buffer, dim=1, out=buffer)[at].float()
         # Near 1, bf16 is too coarse for 1 - p; the sum of the other words is not.
         buffer[at] = buffer.new_zeros(())
         others = buffer[: len(words)].sum(1)
         buffer[at] = -others
-        ctx.save_for_backward(inputs, weight, buffer, chosen + others)
-        return -(others / chosen).clamp(max=1 / TINY).log1p()
+        ctx.save_for_backward(inputs, weight, buffer)
+        return torch.where(chosen > 0.5, (-others.float()).log1p(), chosen.clamp(min=TINY).log())
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        inputs, weight, buffer, totals = ctx.saved_tensors
-        scale = pad(-gradient / totals, (0, len(inputs) - len(totals))).to(buffer.dtype)[:, None]
+        inputs, weight, buffer = ctx.saved_tensors
+        scale = pad(-gradient, (0, len(inputs) - len(gradient))).to(buffer.dtype).unsqueeze(1)
         for_inputs = product(buffer, weight.T) * scale
         if not any(ctx.needs_input_grad[1:]):
             return for_inputs, None, None, None
