@@ -11,11 +11,20 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dqg.data.vocabulary import Vocabulary
-from dqg.graphs.graph import SemanticGraph
 
 _JOINS_LEFT = re.compile(r"[.,;:?!%)\]}”’/–-]+|['’](s|re|ve|d|ll|m)?|n['’]t", re.IGNORECASE)
 _JOINS_RIGHT = re.compile(r"[(\[{“‘$£€#/–-]")
 _FUNCTION_TAGS = {"DT", "IN", "CC", "TO", "PRP", "PRP$", "WP", "WDT", "WRB"}
+
+
+class SourceText(NamedTuple):
+    """The fields of a SemanticGraph that spelling needs."""
+
+    tokens: list[str]
+    spaces: list[bool]
+    tags: list[str]
+    entities: list[str]
+    sentences: list[int]
 
 
 class _Word(NamedTuple):
@@ -24,10 +33,10 @@ class _Word(NamedTuple):
 
 
 def write_question(
-    ids: Sequence[int], source_ids: Sequence[int], graph: SemanticGraph, vocabulary: Vocabulary
+    ids: Sequence[int], source_ids: Sequence[int], source: SourceText, vocabulary: Vocabulary
 ) -> list[str]:
     """Each word with any space before it. Both sequences hold extended ids; `ids` has no END."""
-    words = _spell(ids, source_ids, graph, vocabulary)
+    words = _spell(ids, source_ids, source, vocabulary)
     texts = [word.text for word in words]
     opening, closing = _quotes(texts)
     pieces = []
@@ -46,23 +55,23 @@ def write_question(
 
 
 def _spell(
-    ids: Sequence[int], source_ids: Sequence[int], graph: SemanticGraph, vocabulary: Vocabulary
+    ids: Sequence[int], source_ids: Sequence[int], source: SourceText, vocabulary: Vocabulary
 ) -> list[_Word]:
     known = [vocabulary.words[id] if id < vocabulary.target_size else "" for id in ids]
     names = {
         at for at, pair in enumerate(pairwise(known)) if " ".join(pair) in vocabulary.name_pairs
     }
     words: list[_Word] = []
-    for stretch in _stretches(ids, source_ids, graph):
+    for stretch in _stretches(ids, source_ids, source):
         for origin in stretch or [None]:
             at = len(words)
-            if origin is not None and (not known[at] or _keeps_case(graph, origin, stretch)):
-                text = graph.tokens[origin]
+            if origin is not None and (not known[at] or _keeps_case(source, origin, stretch)):
+                text = source.tokens[origin]
             else:
                 text = vocabulary.spellings[ids[at]]
             if len(stretch) < 2 and names & {at - 1, at}:
                 text = _capitalised(text)
-            spaced = graph.spaces[origin - 1] if origin and origin - 1 in stretch else None
+            spaced = source.spaces[origin - 1] if origin and origin - 1 in stretch else None
             words.append(_Word(text, spaced))
     return words
 
@@ -74,7 +83,7 @@ def _quotes(words: list[str]) -> tuple[set[int], set[int]]:
 
 
 def _stretches(
-    ids: Sequence[int], source_ids: Sequence[int], graph: SemanticGraph
+    ids: Sequence[int], source_ids: Sequence[int], source: SourceText
 ) -> Iterator[range]:
     """Cut the question into the longest runs of source positions; an empty one is a new word."""
     occurrences = defaultdict(list)
@@ -87,7 +96,7 @@ def _stretches(
         return range(start, start + matches.index(False))
 
     def merit(run: range) -> tuple[int, bool]:
-        return len(run), not _starts_sentence(graph, run.start)
+        return len(run), not _starts_sentence(source, run.start)
 
     done = 0
     while done < len(ids):
@@ -96,19 +105,19 @@ def _stretches(
         done += len(best) or 1
 
 
-def _keeps_case(graph: SemanticGraph, position: int, stretch: range) -> bool:
+def _keeps_case(source: SourceText, position: int, stretch: range) -> bool:
     """False for a capital that belongs to a sentence's start, or to a name left behind."""
 
     def capital(at: int) -> bool:
-        return 0 <= at < len(graph.tokens) and graph.tokens[at][0].isupper()
+        return 0 <= at < len(source.tokens) and source.tokens[at][0].isupper()
 
-    if not graph.tokens[position].istitle():
+    if not source.tokens[position].istitle():
         return True
-    if position - 1 in stretch and graph.tokens[position - 1] in ('"', "“"):
+    if position - 1 in stretch and source.tokens[position - 1] in ('"', "“"):
         return True
-    function_word = graph.tags[position] in _FUNCTION_TAGS
-    if _starts_sentence(graph, position):
-        named = graph.tags[position].startswith("NNP") or graph.entities[position] != "O"
+    function_word = source.tags[position] in _FUNCTION_TAGS
+    if _starts_sentence(source, position):
+        named = source.tags[position].startswith("NNP") or source.entities[position] != "O"
         return named and (position + 1 in stretch or not function_word)
     name = [at for at in (position - 1, position + 1) if capital(at)]
     if name:
@@ -116,8 +125,8 @@ def _keeps_case(graph: SemanticGraph, position: int, stretch: range) -> bool:
     return len(stretch) > 1 or not function_word
 
 
-def _starts_sentence(graph: SemanticGraph, position: int) -> bool:
-    return position == 0 or graph.sentences[position - 1] != graph.sentences[position]
+def _starts_sentence(source: SourceText, position: int) -> bool:
+    return position == 0 or source.sentences[position - 1] != source.sentences[position]
 
 
 def _capitalised(word: str) -> str:

@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any
 
 from dqg.data.batch import Batch
-from dqg.data.rows import to_graphs
 from dqg.data.subwords import subwords_of
-from dqg.data.surface import write_question
+from dqg.data.surface import SourceText, write_question
 from dqg.data.vocabulary import END, Vocabulary
 from dqg.metrics.content import is_span, names_answer, passages_used
 from dqg.model.search import Hypotheses, SearchSettings
@@ -65,7 +64,8 @@ def _writers(batch: Batch, vocabulary: Vocabulary) -> list[Any]:
     """For each example, a function from ids to pieces of text."""
     if vocabulary.pretrained:
         return [subwords_of(vocabulary.pretrained).write] * len(batch)
+    texts = (SourceText(**row) for row in batch.rows.select(SourceText._fields).to_pylist())
     return [
-        partial(write_question, source_ids=source, graph=graph, vocabulary=vocabulary)
-        for source, graph in zip(batch.source.extended.tolist(), to_graphs(batch.rows), strict=True)
+        partial(write_question, source_ids=ids, source=text, vocabulary=vocabulary)
+        for ids, text in zip(batch.source.extended.tolist(), texts, strict=True)
     ]
