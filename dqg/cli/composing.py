@@ -115,7 +115,7 @@ def resolve(config: DictConfig, config_name: str = "config") -> dict[str, Any]:
     plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     referenced = set(re.findall(r"\$\{(\w+)\}", OmegaConf.to_yaml(config)))
     groups = {path.name for path in CONF.iterdir() if path.is_dir()}
-    settings = {key for name in (config_name, "folders") for key in _top_level_keys(name)}
+    settings = {key for name in ("config", config_name, "folders") for key in _top_level_keys(name)}
     for key in referenced - groups - settings:
         plain.pop(key, None)
     _make_paths_absolute(plain.get("data") or {}, plain.get("graph") or {})

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -133,9 +134,10 @@ def open_run(job: Job) -> Opened:
 
 
 def _warn_if_changed(run: Path, split: Split, store: GraphStore) -> None:
-    record = RunFolder(run).record() if (run / RECORD).is_file() else None
-    if record and split in record.data and record.data[split] != store.content_hash():
-        log.warning(f"The {split} split's examples have changed since {run} was trained")
+    with suppress(DqgError):  # The checkpoint may be sound though its run's record is not.
+        record = RunFolder(run).record() if (run / RECORD).is_file() else None
+        if record and split in record.data and record.data[split] != store.content_hash():
+            log.warning(f"The {split} split's examples have changed since {run} was trained")
 
 
 def _with_kept_keys(changes: dict[str, Any], run: str, overrides: list[str]) -> dict[str, Any]:

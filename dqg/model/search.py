@@ -8,7 +8,7 @@ from torch import Tensor
 
 from dqg.data.vocabulary import END, PAD, START, UNKNOWN
 
-BLOCK = 64
+BLOCK = 64  # tokens; the best ones are found through the maxima of such blocks
 
 
 class SearchSettings(BaseModel):

@@ -1,7 +1,8 @@
-"""The floating-point operations that `model=original` cannot do without.
+"""The floating-point operations in the equations of `model=original`.
 
 Only matrix products count, and only on real tokens and nodes. So padding, the optimiser and all
 elementwise work are overhead, as is multiplying a node by the matrix of a type that it hasn't.
+Every token counts, though the encoder may project a repeated word only once.
 """
 
 import pyarrow as pa

@@ -91,6 +91,12 @@ def test_other_data_and_graphs_keep_the_runs_context_draw_and_parser(
     assert config["data"]["split_seed"] == 7
 
 
+def test_a_setting_that_another_refers_to_still_counts(evaluate, files, tmp_path):
+    shutil.copy(files["test"], tmp_path / "released.jsonl")
+    folder = evaluate("labels=released", "data.test=${labels}.jsonl")
+    assert yaml.safe_load((folder / "config.yaml").read_text())["labels"] == "released"
+
+
 def test_a_setting_may_refer_to_the_split(evaluate, trained, files):
     folder = Path(files["test"]).parent
     results = evaluate("split=valid", f"data.valid='{folder}/${{split}}.jsonl'")

@@ -35,6 +35,11 @@ def test_the_n_best_differ_and_come_best_first(model, n):
     assert model.generate([CONTEXT], ["Oslo"], n_best=n) == [questions]
 
 
+def test_a_beam_may_be_wider_than_the_choice_of_first_words(make_model):
+    model = make_model("vocabulary.target_min_count=100000", "search.max_length=3")
+    assert len(model.generate("Norvia is in Oslo.", "Oslo", n_best=40)) == 40
+
+
 def test_the_callers_mixed_precision_changes_no_question(model):
     with torch.autocast("cpu", torch.bfloat16):
         question = model.generate(CONTEXT, "Oslo")

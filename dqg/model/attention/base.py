@@ -38,10 +38,14 @@ class Attention(MessagePassing):
     def attend(
         self, messages: Tensor, scores: Tensor, neighbours: Neighbours
     ) -> tuple[Tensor, Tensor]:
-        """Sum messages [N, heads, size] by the softmax of scores [E + N, heads]; return both."""
+        """Sum messages [N, heads, size] by the softmax of scores [E + N, heads]; return both.
+
+        The messages may have other rows than the nodes, if the senders are given as those rows.
+        """
         attention = weighted_softmax(scores, neighbours)
         share, size = self.dropout(attention), (len(messages), len(neighbours.node_type))
-        return self.propagate(neighbours.index, size, sent=(messages, None), share=share), attention
+        read = self.propagate(neighbours.index, size=size, sent=(messages, None), share=share)
+        return read, attention
 
     def message(self, sent_j: Tensor, share: Tensor) -> Tensor:
         return sent_j * share.to(sent_j.dtype).unsqueeze(-1)

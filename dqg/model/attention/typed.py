@@ -29,7 +29,7 @@ class TypedAttention(Attention):
         if neighbours.relation_mask is not None:
             matrices = torch.einsum("ts,soi->toi", neighbours.relation_mask, matrices)
         messages, rows = _by_own_matrix(states, matrices, neighbours.node_type)
-        sender, receiver = neighbours.index
+        sender, receiver = neighbours.index  # Renumbering senders spares moving their messages.
         neighbours = replace(neighbours, index=torch.stack([rows[sender], receiver]))
 
         for_receiver, for_message = self.scorer.weight[0].chunk(2)

@@ -46,6 +46,7 @@ class BidirectionalGRU(nn.Module):
         slots = order[rank] * length + torch.stack([step, lengths[rank] - 1 - step])
         side = torch.arange(2).unsqueeze(1)
 
+        # In nn.GRU's order: weight_ih, weight_hh, bias_ih, bias_hh.
         pairs = zip(self.rightward.parameters(), self.leftward.parameters(), strict=True)
         from_input, from_state, input_bias, state_bias = (torch.stack(p).to(dtype) for p in pairs)
         projected = linear(inputs.to(dtype), from_input.flatten(0, 1), input_bias.flatten())

@@ -88,7 +88,9 @@ class Decoder(nn.Module):
         copied = extended >= self.target_size
         if self.embedding:
             return self.embedding(extended.masked_fill(copied, UNKNOWN))
-        as_read = source.words.gather(1, (extended - self.target_size).clamp(min=0))
+        # A beam wider than the choice of words also holds ids that only fill up a block.
+        places = (extended - self.target_size).clamp(0, source.words.size(1) - 1)
+        as_read = source.words.gather(1, places)
         return table(as_read.where(copied, extended))
 
     def copy_cues(self, matches: Tensor, dtype: torch.dtype) -> Tensor:

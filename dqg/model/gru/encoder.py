@@ -55,8 +55,8 @@ class Encoder(nn.Module):
     def _distinct(self, words: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """A place of each distinct input, and which of those each place [B, S] has.
 
-        Without features or dropout, a word is the same input wherever it stands, and two thirds
-        of a batch are repeats. Padding is one input.
+        Without features or dropout, a word is the same input wherever it stands, and most of a
+        batch's words are repeats. Padding is one input.
         """
         places = torch.arange(words.numel(), device=words.device).view_as(words)
         if not words.is_cpu:  # A GPU would have to stop and count.

@@ -55,7 +55,7 @@ class Readout(nn.Module):
     def distribution(
         self, inputs: Tensor, layer: Callable[[Tensor], Tensor], attention: Tensor, extended: Tensor
     ) -> Next:
-        """p over all extended ids, given the source's [B, S]. It has no gradient."""
+        """What may come next, by extended id, given the source's [B, S]. It has no gradient."""
         logits = layer(self._pool(inputs)).float()
         gate = self.copy_gate(inputs).float().clamp(max=SUREST_GATE)
         generated = torch.softmax(logits, dim=2, out=logits)
