@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
+FOLDERS = {"hydra.run.dir", "hydra.sweep.dir"}
 FOR_SWEEPS = {"launcher", "hydra/launcher", "hydra.sweep.dir"}
 # Settings that exist only once a group's value is chosen.
 NEEDS = {"heads": "model=multihead"} | {
@@ -39,6 +40,8 @@ def run_jobs(command: str, config_name: str, arguments: list[str], open_keys: st
     """Run one job or a sweep. Keys that match `open_keys` need no + though no file lists them."""
     typed = {word.lstrip("+").lower() for word in arguments}
     keys = {word.partition("=")[0] for word in typed}
+    if keys >= FOLDERS:  # Whichever is read, the results go where they were meant to.
+        keys -= FOLDERS
     if "hydra.run.dir" in keys and typed & {"-m", "--multirun"}:
         raise DqgError("nothing reads hydra.run.dir in a sweep: name it with hydra.sweep.dir")
     faults: list[Exception] = []

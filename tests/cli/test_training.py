@@ -71,14 +71,18 @@ def test_a_setting_that_nothing_reads_is_refused_by_name(refusal, typed):
         ("heads=8", "without model=multihead"),
         ("data.train=a.jsonl", "without data=files"),
         ("outputs/mine", "such as checkpoint=RUN"),
-        ("hydra.sweep.dir=elsewhere", "without -m"),
         ("launcher=slurm", "without -m"),
-        ("-m seed=0,1 hydra.run.dir=elsewhere", "name it with hydra.sweep.dir"),
         ("data=files data.train=données.csv", "'data.train=données.csv' as KEY=VALUE"),
     ],
 )
 def test_a_bad_value_is_refused_in_one_line(refusal, typed, named):
     assert named in refusal(typed)
+
+
+def test_a_folder_that_would_stay_unused_is_refused(run_dqg, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "without -m" in run_dqg("train", "hydra.sweep.dir=mine")
+    assert "name it with hydra.sweep.dir" in run_dqg("train", "-m", "hydra.run.dir=mine")
 
 
 def test_a_key_of_ones_own_may_be_read_by_another(make_settings):
