@@ -98,6 +98,17 @@ def test_chunked_vocabulary_loss_and_its_gradients_are_log_softmaxs(monkeypatch,
     assert_close(*sides, **{"atol": 0.1, "rtol": 0.03} if mixed else {})
 
 
+@pytest.mark.parametrize("rows", [20, 300])  # With many, the weight is rearranged first.
+def test_vocabulary_loss_of_a_large_layer_is_log_softmaxs(rows):
+    torch.manual_seed(0)
+    given, words = (
+        [torch.randn(rows, 32), torch.randn(2000, 32) / 6, torch.randn(2000)],
+        range(rows),
+    )
+    expected = nn.functional.linear(*given).log_softmax(1)[words, words]
+    assert_close(log_softmax_at(*given, torch.tensor(words)), expected)
+
+
 @pytest.mark.parametrize("offset", [-300, -29, 0, 25, 300])
 def test_vocabulary_loss_takes_logits_of_any_size(offset):
     torch.manual_seed(0)

@@ -10,6 +10,7 @@ from dqg.model.linear import product, product_type, reused_linear, with_round_ro
 
 TINY = 1e-30  # keeps the logarithm of a vanishing probability, and its gradient, finite
 LOGITS_PER_CHUNK = 2**25
+ROWS_WORTH_ARRANGING = 256  # A batch repays rearranging the weight; one question doesn't.
 
 
 def log_softmax_at(inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
@@ -33,7 +34,8 @@ class _LogSoftmaxAt(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor, words: Tensor) -> Tensor:
-        buffer = reused_linear(weight, bias)(inputs)  # With so many rows, one use repays it.
+        many = len(inputs) >= ROWS_WORTH_ARRANGING
+        buffer = reused_linear(weight, bias)(inputs) if many else product(inputs, weight, bias)
         # In bf16, gather and scatter would each first copy the whole buffer to fp32.
         at = torch.arange(len(words), device=words.device), words
         chosen = torch.softmax(buffer, dim=1, out=buffer)[at].float()
