@@ -117,16 +117,17 @@ def resolve(config: DictConfig, config_name: str = "config") -> dict[str, Any]:
     """Plain values, less the top-level keys that exist to be read by others, such as `heads`."""
     plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     referenced = set(re.findall(r"\$\{(\w+)\}", OmegaConf.to_yaml(config)))
-    groups = {path.name for path in CONF.iterdir() if path.is_dir()}
-    settings = {key for name in ("config", config_name, "folders") for key in _top_level_keys(name)}
-    for key in referenced - groups - settings:
+    for key in referenced - _top_level_keys("config", config_name, "folders"):
         plain.pop(key, None)
     _make_paths_absolute(plain.get("data") or {}, plain.get("graph") or {})
     return plain
 
 
-def _top_level_keys(config_name: str) -> list[Any]:
-    return list(OmegaConf.load(CONF / f"{config_name}.yaml"))
+def _top_level_keys(*config_names: str) -> set[str]:
+    """The groups, and the settings of these files."""
+    groups = {path.name for path in CONF.iterdir() if path.is_dir()}
+    files = (OmegaConf.load(CONF / f"{name}.yaml") for name in config_names)
+    return groups | {str(key) for file in files for key in file}
 
 
 def _make_paths_absolute(data: dict[str, Any], graph: dict[str, Any]) -> None:
@@ -156,6 +157,5 @@ def _one_line(error: Exception) -> str:
 def _hint(key: str) -> str:
     if key in NEEDS:
         return f" without {NEEDS[key]}"
-    groups = [path.name for path in CONF.iterdir() if path.is_dir()]
-    near = get_close_matches(key, {*groups, *_top_level_keys("config")} - {key}, 1, cutoff=0.75)
+    near = get_close_matches(key, _top_level_keys("config") - {key}, 1, cutoff=0.75)
     return f"; did you mean {near[0]}?" if near else ""

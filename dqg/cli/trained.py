@@ -19,7 +19,7 @@ from dqg.data.store import GraphStore
 from dqg.errors import DqgError
 from dqg.inference import checkpoint
 from dqg.inference.model import CHANGEABLE, Model
-from dqg.report.names import DATA, METRICS, PREDICTIONS, RECORD
+from dqg.report.names import DATA, METRICS, PREDICTIONS
 from dqg.training import studying
 from dqg.training.data import open_splits
 from dqg.training.folder import RunFolder
@@ -134,8 +134,9 @@ def open_run(job: Job) -> Opened:
 
 
 def _warn_if_changed(run: Path, split: Split, store: GraphStore) -> None:
-    with suppress(DqgError):  # The checkpoint may be sound though its run's record is not.
-        record = RunFolder(run).record() if (run / RECORD).is_file() else None
+    # The checkpoint may be sound though its run's record is damaged or gone.
+    with suppress(DqgError):
+        record = RunFolder(run).record()
         if record and split in record.data and record.data[split] != store.content_hash():
             log.warning(f"The {split} split's examples have changed since {run} was trained")
 

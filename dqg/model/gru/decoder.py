@@ -10,7 +10,7 @@ from dqg.model.backbone import Likelihood, Memory
 from dqg.model.dropout import Dropout
 from dqg.model.gru.embedding import WordEmbedding
 from dqg.model.gru.readout import Readout
-from dqg.model.gru.recurrence import Attended, Loop, Recurrence, State, Weights
+from dqg.model.gru.recurrence import Attended, Loop, Recurrence, Weights
 from dqg.model.gru.unrolled import unrolled
 from dqg.model.linear import Linear
 from dqg.model.search import Next
@@ -132,7 +132,7 @@ class DecoderStepper:
 
     def follow(self, parents: Tensor) -> None:
         examples = torch.arange(len(parents), device=parents.device).unsqueeze(1)
-        self.loop.state = State(*(part[examples, parents] for part in self.loop.state))
+        self.loop.follow(examples, parents)
         self.written = self.written[examples, parents]
 
     def keep(self, examples: Tensor) -> None:

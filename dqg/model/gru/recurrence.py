@@ -115,6 +115,9 @@ class Loop:
         self.steps += 1
         return Trace(gates, recurrent, coverage, energy)
 
+    def follow(self, examples: Tensor, parents: Tensor) -> None:
+        self.state = State(*(part[examples, parents] for part in self.state))
+
     def keep(self, examples: Tensor) -> None:
         self.state = State(*(part[examples] for part in self.state))
         self.on = Attended(*(part[examples] for part in self.on))
