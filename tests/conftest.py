@@ -55,7 +55,7 @@ def cache_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def real_data():
-    folder = Path(os.environ.get("DQG_DATA", "absent"))
+    folder = Path(os.environ.get("DQG_DATA") or "absent")  # make sets it, if only to nothing.
     if not folder.is_dir():
         pytest.skip("DQG_DATA names no folder")
     return folder

@@ -1,9 +1,7 @@
 import math
-import os
 import subprocess
 import sys
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -144,9 +142,9 @@ def test_meteor_of_any_resample_is_the_jars():
 @pytest.mark.parametrize(
     "meteor", [False, pytest.param(True, marks=[pytest.mark.slow, needs_meteor])]
 )
-def test_mulqg_gets_its_published_scores(meteor):
-    folder = Path(os.environ.get("DQG_DATA", "")) / "mulqg"
-    if not os.environ.get("DQG_DATA") or not folder.is_dir():
+def test_mulqg_gets_its_published_scores(real_data, meteor):
+    folder = real_data / "mulqg"
+    if not folder.is_dir():
         pytest.skip("DQG_DATA names no folder with mulqg/")
     predictions, references = (
         (folder / name).read_text(encoding="utf-8").removesuffix("\n").split("\n")
