@@ -14,7 +14,7 @@ setup: $(READY) ## Make .venv, with dqg, transformers, the test tools and the En
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[transformers,launchers,dashboard,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[transformers,launchers,dashboard,tensorboard,dev]'
 	sh scripts/install-parser.sh $(BIN)/python
 	touch $@
 

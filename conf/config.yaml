@@ -23,6 +23,7 @@ seed: 0
 batch_size: 32
 patience: 2  # epochs without a better valid score before training stops
 checkpoint_minutes: 5  # between saves of last.ckpt, which each epoch saves too
+kernels: true  # false runs plain torch operations in place of the faster ones
 vectors: null  # a GloVe or word2vec text file, or a spaCy pipeline
 
 vocabulary:
@@ -40,6 +41,7 @@ nodes:
 loss:
   coverage: 0.4
   selection: 1.0
+  label_smoothing: 0.0
 
 optimizer:
   lr: 1.0e-3

@@ -8,8 +8,8 @@ from dqg.errors import DqgError
 
 # The functions import torch and spaCy when they are called, so that `import dqg` is instant.
 if TYPE_CHECKING:
+    from dqg.api import Model
     from dqg.graphs.graph import SemanticGraph
-    from dqg.inference.model import Model
 
 __all__ = ["DqgError", "build_graph", "load"]
 
@@ -27,7 +27,7 @@ def load(
     `parser` replaces the run's spaCy pipeline, and `trust` names packages besides dqg whose
     classes the checkpoint may use. Other keywords change settings: `search={"beams": 10}`.
     """
-    from dqg.inference.model import Model
+    from dqg.api import Model
 
     if parser:
         overrides["graph"] = {**overrides.get("graph", {}), "parser": parser}

@@ -9,8 +9,8 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from dqg.report.names import REPORT
 from dqg.report.page.render import write_report
+from dqg.runs.names import REPORT
 
 PICTURE = Path(__file__).parents[1] / "docs" / "report.png"
 LEFT_OUT = "section:not(#findings, #examples), footer, #links, #source"

@@ -12,13 +12,13 @@ from hydra import compose, initialize_config_dir
 
 from dqg.cli.composing import CONF, resolve
 from dqg.cli.main import main
+from dqg.config.settings import Settings
 from dqg.data.cache import GraphCache
 from dqg.data.readers import parse_example
 from dqg.data.rows import to_rows
 from dqg.data.sources import Files
 from dqg.graphs.dependency import DependencyGraphBuilder
-from dqg.inference import checkpoint
-from dqg.inference.settings import Settings
+from dqg.runs import checkpoint
 from dqg.training.start import starting_model
 
 SAMPLE = Path(__file__).parents[1] / "dqg" / "data" / "sample"

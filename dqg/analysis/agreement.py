@@ -22,7 +22,7 @@ def with_probes(view: View, explained: Explained, probing: Probing) -> Iterator[
     The explained examples lead the probed ones, so one resampling serves both sides.
     """
     counts, examples = probing.judge.counts, explained.targets["example"].max() + 1
-    names = probing.subject.label_names
+    names = probing.frozen.label_names
     metrics = ["log_likelihood"] if view.name == "question" else ["f1", "average_precision"]
     links = {
         label: n for label, n in probing.edges.links.items() if n[:examples].sum() >= MIN_LINKS
@@ -72,9 +72,11 @@ def with_stand_in(real: View, stand_in: View, judge: Judge) -> Iterator[Row]:
 
 def _selection_logits(view: View, judge: Judge) -> np.ndarray:
     logits = np.zeros(len(judge.example))
-    with full_precision(view.subject.device):
-        for batch in view.subject.batches(judge.rows, BATCH_SIZE):
-            logits[judge.nodes_of(batch)] = view.scene(batch).logits.diff().squeeze(1).cpu().numpy()
+    with full_precision(view.frozen.device):
+        for batch in view.frozen.batches(judge.rows, BATCH_SIZE):
+            logits[judge.nodes_of(batch)] = (
+                view.predictions(batch).logits.diff().squeeze(1).cpu().numpy()
+            )
     return logits
 
 

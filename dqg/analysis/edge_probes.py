@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 
 from dqg.analysis.budget import EDGES_PER_EXAMPLE, within_budget
-from dqg.analysis.chance import rank_within, uniform
 from dqg.analysis.copies import copy_examples, copy_items
+from dqg.analysis.frozen import FrozenModel
+from dqg.analysis.hashed_random import rank_within, uniform
 from dqg.analysis.links import Links
 from dqg.analysis.outcomes import Judge, Outcome, observe
-from dqg.analysis.subject import Subject
 from dqg.data.batch import Batch
 from dqg.data.graph_batch import EdgeSetting, Graphs, among, collate_graphs
 from dqg.data.subwords import SubwordSource
@@ -32,9 +32,9 @@ class EdgeProbes:
     """Gathers, batch by batch, what each removal changes. Unaffected examples are not rerun."""
 
     def __init__(
-        self, subject: Subject, judge: Judge, draws: int, seed: int, generate: bool
+        self, frozen: FrozenModel, judge: Judge, draws: int, seed: int, generate: bool
     ) -> None:
-        self.subject, self.judge, self.draws, self.seed = subject, judge, draws, seed
+        self.frozen, self.judge, self.draws, self.seed = frozen, judge, draws, seed
         self.generate = generate
         # Per label, how many links and how many edges each example has.
         self.links, self.edges = (
@@ -47,7 +47,7 @@ class EdgeProbes:
     def add(self, batch: Batch, reading: Reading) -> None:
         graphs = batch.graphs  # those that lose links
         # Under `complement`, remove from the parsed graph, and weigh the full graph's edges.
-        if complement := self.subject.collate.edges == "complement":
+        if complement := self.frozen.collate.edges == "complement":
             graphs = self._with_edges(batch, "parsed")
             batch = replace(batch, graphs=self._with_edges(batch, "full"))
         if not graphs.num_edges:
@@ -74,7 +74,7 @@ class EdgeProbes:
                 parsed = graphs.edge_index[:, edge] + (full.ptr[:-1] - graphs.ptr[examples])[copy]
                 kept = ~among(full.edge_index, parsed[:, kept], full.num_nodes)
             change = Intervention(edge_weight=kept.float())
-            seen = observe(self.subject, copies.batch, copies.reading, change, self.generate)
+            seen = observe(self.frozen, copies.batch, copies.reading, change, self.generate)
             self._record(copies.batch, jobs[:, 1:].cpu().numpy(), seen)
 
     def outcome(self, label: int, draw: int, baseline: Outcome) -> Outcome:
@@ -86,9 +86,9 @@ class EdgeProbes:
         return outcome
 
     def _with_edges(self, batch: Batch, edges: EdgeSetting) -> Graphs:
-        collate = self.subject.collate
+        collate = self.frozen.collate
         graphs = collate_graphs(batch.rows, collate.vocabulary, edges, collate.labels)
-        return graphs.to(self.subject.device)
+        return graphs.to(self.frozen.device)
 
     def _count(self, batch: Batch, links: Links) -> None:
         each = zip(links.example.tolist(), links.label.tolist(), links.edges.tolist(), strict=True)
@@ -105,7 +105,7 @@ class EdgeProbes:
             count = int(self.links[label][batch.positions[example]])
             jobs.update((example, draw, count) for draw in range(self.draws))
         ordered = sorted(jobs, key=lambda job: (words[job[0]], job))
-        return torch.tensor(ordered, device=self.subject.device)
+        return torch.tensor(ordered, device=self.frozen.device)
 
     def _record(self, copies: Batch, keys: np.ndarray, seen: Outcome) -> None:
         nodes, copy = self.judge.nodes_of(copies), copies.graphs.batch.cpu().numpy()

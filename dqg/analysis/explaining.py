@@ -13,12 +13,12 @@ from torch_geometric.utils import scatter
 
 from dqg.analysis.explainers import Explainer
 from dqg.analysis.fidelity import measure_fidelity
+from dqg.analysis.frozen import FrozenModel, redraw
 from dqg.analysis.links import Links
-from dqg.analysis.node_targets import NodeTargets, Scene, Selector
+from dqg.analysis.node_targets import NodePredictions, NodeTargets, Selector
 from dqg.analysis.question_targets import QuestionTargets
 from dqg.analysis.results import full_precision
 from dqg.analysis.stand_in import StandIn
-from dqg.analysis.subject import Subject, redraw
 from dqg.analysis.targets import Targets
 from dqg.data.batch import Batch
 from dqg.data.graph_batch import FEATURES, Graphs
@@ -34,7 +34,7 @@ class View:
     """What is explained: `selection` or `question` of the real model, or the `stand_in`."""
 
     name: str
-    subject: Subject
+    frozen: FrozenModel
     stand_in: StandIn | None = None
 
     @property
@@ -45,30 +45,30 @@ class View:
     def why_no_attention(self) -> str | None:
         if self.stand_in:
             return "the stand-in has no attention"
-        averages = isinstance(self.subject.network.attention, MeanAttention)
+        averages = isinstance(self.frozen.network.attention, MeanAttention)
         return "model=ggnn has no attention" if averages else None
 
     @torch.inference_mode(False)  # Gradients cannot pass through weights made in that mode.
     def randomised(self, seed: int) -> "View":
         if not self.stand_in:
-            return replace(self, subject=self.subject.randomised(seed))
+            return replace(self, frozen=self.frozen.randomised(seed))
         stand_in = deepcopy(self.stand_in)
         redraw([stand_in], seed)
         return replace(self, stand_in=stand_in)
 
-    def scene(self, batch: Batch) -> Scene:
+    def predictions(self, batch: Batch) -> NodePredictions:
         if self.stand_in:
-            return self.stand_in.scene(batch.graphs, batch.seeds)
-        network = self.subject.network
+            return self.stand_in.predictions(batch.graphs, batch.seeds)
+        network = self.frozen.network
         nodes = network.read(batch).nodes
         assert nodes is not None
-        return Scene(Selector(network), nodes, batch.graphs, batch.seeds)
+        return NodePredictions(Selector(network), nodes, batch.graphs, batch.seeds)
 
     def targets(self, batch: Batch) -> Iterator[Targets]:
         if self.name == "question":
-            yield QuestionTargets(self.subject, batch, self.subject.network.read(batch))
+            yield QuestionTargets(self.frozen, batch, self.frozen.network.read(batch))
         else:
-            yield from self.scene(batch).targets()
+            yield from self.predictions(batch).targets()
 
 
 @dataclass
@@ -86,11 +86,11 @@ def explain_examples(
     seed: int,
     fidelity: bool = False,
 ) -> Explained:
-    subject = view.subject
-    with full_precision(subject.device):
-        batches = subject.batches(rows, view.batch_size)
+    frozen = view.frozen
+    with full_precision(frozen.device):
+        batches = frozen.batches(rows, view.batch_size)
         parts = [
-            explain_targets(subject, batch, targets, explainers, seed, fidelity)
+            explain_targets(frozen, batch, targets, explainers, seed, fidelity)
             for batch in track(batches, f"Explaining the {view.name}", len(rows), size=len)
             for targets in view.targets(batch)
         ]
@@ -99,7 +99,7 @@ def explain_examples(
 
 
 def explain_targets(
-    subject: Subject,
+    frozen: FrozenModel,
     batch: Batch,
     targets: Targets,
     explainers: Mapping[str, Explainer],
@@ -108,7 +108,7 @@ def explain_targets(
 ) -> Explained:
     described = _describe(batch, targets)
     keys = described[TARGET]
-    every = link_table(targets.graphs, targets.links, subject)
+    every = link_table(targets.graphs, targets.links, frozen)
     sides = keys.iloc[_array(targets.owner)], every.iloc[_array(targets.link)]
     candidates = pd.concat([side.reset_index(drop=True) for side in sides], axis=1)
 
@@ -131,10 +131,10 @@ def explain_targets(
     return Explained(described, _joined(links), _joined(features), _joined(curves))
 
 
-def link_table(graphs: Graphs, links: Links, subject: Subject) -> pd.DataFrame:
+def link_table(graphs: Graphs, links: Links, frozen: FrozenModel) -> pd.DataFrame:
     """Each link's ends, as numbers within their example, and its label."""
     source, target = _array(links.ends - graphs.ptr[links.example])
-    label = subject.label_names[_array(links.label)]
+    label = frozen.label_names[_array(links.label)]
     return pd.DataFrame({"source": source, "target": target, "label": label})
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from dqg.analysis.chance import rank_within
+from dqg.analysis.hashed_random import rank_within
 from dqg.analysis.targets import Targets
 
 PERCENTS = (10, 20, 40, 60, 80)

@@ -21,7 +21,7 @@ class Fields(NamedTuple):
     edge_owner: Tensor  # which target each edge belongs to
 
 
-class Reach:
+class Neighbourhoods:
     """Which nodes lie within `hops` of each node, and which edges are on a way there."""
 
     def __init__(self, graphs: Graphs, hops: int) -> None:

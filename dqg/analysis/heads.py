@@ -9,11 +9,11 @@ import pyarrow as pa
 import torch
 from torch_geometric.utils import add_self_loops
 
+from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.outcomes import Judge, Outcome, observe
 from dqg.analysis.probing import BATCH_SIZE
 from dqg.analysis.results import Row, Tables, full_precision
-from dqg.analysis.settings import AnalysisSettings
-from dqg.analysis.subject import Subject
+from dqg.config.analysis import AnalysisSettings
 from dqg.data.batch import Batch
 from dqg.graphs.graph import NODE_TYPES
 from dqg.model.intervention import Intervention
@@ -24,29 +24,29 @@ DIRECTIONS = ("incoming", "outgoing")
 SELF = "(self)"
 
 
-def study_heads(subject: Subject, rows: pa.RecordBatch, settings: AnalysisSettings) -> Tables:
+def study_heads(frozen: FrozenModel, rows: pa.RecordBatch, settings: AnalysisSettings) -> Tables:
     """Heads of different layers or directions share no weights, so each is studied by itself."""
-    tables, attention = Tables(), subject.network.attention
-    reason = subject.why_no_edges_in(rows)
+    tables, attention = Tables(), frozen.network.attention
+    reason = frozen.why_no_edges_in(rows)
     if reason or not (attention and attention.heads):
         tables.skipped["heads"] = reason or "they need a model such as multihead"
         return tables
-    shape = subject.network.hops, len(DIRECTIONS), attention.heads
-    judge = Judge(subject, rows, settings.resamples, settings.seed)
+    shape = frozen.network.hops, len(DIRECTIONS), attention.heads
+    judge = Judge(frozen, rows, settings.resamples, settings.seed)
     whole = judge.blank(settings.bleu)
     without = {head: judge.blank(settings.bleu) for head in product(*map(range, shape))}
     frames: list[pd.DataFrame] = []
-    with full_precision(subject.device):
-        batches = subject.batches(rows, BATCH_SIZE)
+    with full_precision(frozen.device):
+        batches = frozen.batches(rows, BATCH_SIZE)
         for batch in track(batches, "Removing heads", len(rows), size=len):
-            reading, nodes = subject.network.read(batch), judge.nodes_of(batch)
-            frames += _attention(subject, batch, reading, nodes)
-            whole.put(batch.positions, nodes, observe(subject, batch, reading, None, settings.bleu))
+            reading, nodes = frozen.network.read(batch), judge.nodes_of(batch)
+            frames += _attention(frozen, batch, reading, nodes)
+            whole.put(batch.positions, nodes, observe(frozen, batch, reading, None, settings.bleu))
             for head, outcome in without.items():
-                mask = torch.ones(shape, device=subject.device)
+                mask = torch.ones(shape, device=frozen.device)
                 mask[head] = 0
                 change = Intervention(relation_mask=mask)
-                seen = observe(subject, batch, reading, change, settings.bleu)
+                seen = observe(frozen, batch, reading, change, settings.bleu)
                 outcome.put(batch.positions, nodes, seen)
 
     tables.add("head_removal", _removals(judge, whole, without))
@@ -71,14 +71,14 @@ def _removals(
 
 
 def _attention(
-    subject: Subject, batch: Batch, reading: Reading, nodes: np.ndarray
+    frozen: FrozenModel, batch: Batch, reading: Reading, nodes: np.ndarray
 ) -> Iterator[pd.DataFrame]:
     """A row per layer, direction and edge or self-loop; a column of attention per head."""
-    graphs, names = batch.graphs, np.append(subject.label_names, SELF)
+    graphs, names = batch.graphs, np.append(frozen.label_names, SELF)
     index, label = add_self_loops(graphs.edge_index, graphs.edge_label, -1, graphs.num_nodes)
     ends, types = index.cpu().numpy(), np.array(NODE_TYPES)[graphs.features[:, 0].cpu().numpy()]
-    assert subject.network.graph_encoder
-    for layer, both in enumerate(subject.network.graph_encoder(reading.nodes, graphs).attention):
+    assert frozen.network.graph_encoder
+    for layer, both in enumerate(frozen.network.graph_encoder(reading.nodes, graphs).attention):
         for direction, (sender, receiver), shares in zip(
             DIRECTIONS, (ends, ends[::-1]), both, strict=True
         ):

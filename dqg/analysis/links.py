@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch_geometric.utils import scatter
 
-from dqg.analysis.chance import rank_within
+from dqg.analysis.hashed_random import rank_within
 from dqg.data.graph_batch import Graphs
 
 

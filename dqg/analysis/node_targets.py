@@ -9,7 +9,7 @@ from torch import Tensor
 from torch_geometric.utils import scatter
 
 from dqg.analysis.budget import within_budget
-from dqg.analysis.fields import Fields, Reach
+from dqg.analysis.fields import Fields, Neighbourhoods
 from dqg.analysis.links import Links
 from dqg.analysis.targets import Targets, roll_out
 from dqg.data.graph_batch import Graphs
@@ -53,7 +53,7 @@ class Selector(NodeClassifier):
         return torch.nn.functional.pad(self.selector(states), (1, 0))
 
 
-class Scene:
+class NodePredictions:
     """A classifier and a batch of graphs, with the predictions that are to be explained."""
 
     def __init__(
@@ -69,10 +69,10 @@ class Scene:
         """These nodes, or all, in groups that fit in memory."""
         if nodes is None:
             nodes = torch.arange(self.graphs.num_nodes, device=self.inputs.device)
-        reach = Reach(self.graphs, self.classifier.hops)
-        edges = reach.sizes()[nodes.cpu().numpy()]
+        neighbourhoods = Neighbourhoods(self.graphs, self.classifier.hops)
+        edges = neighbourhoods.sizes()[nodes.cpu().numpy()]
         for part in within_budget(edges + 1, self.classifier.edges_per_pass):
-            yield NodeTargets(self, nodes[part], reach.fields(nodes[part]))
+            yield NodeTargets(self, nodes[part], neighbourhoods.fields(nodes[part]))
 
     @cached_property
     def without_each(self) -> Tensor:
@@ -86,12 +86,18 @@ class Scene:
 
 
 class NodeTargets(Targets):
-    def __init__(self, scene: Scene, nodes: Tensor, fields: Fields) -> None:
-        self.scene, self.nodes, self.fields = scene, nodes, fields
-        self.graphs, self.links = scene.graphs, scene.links
+    def __init__(self, predictions: NodePredictions, nodes: Tensor, fields: Fields) -> None:
+        self.predictions, self.nodes, self.fields = predictions, nodes, fields
+        self.graphs, self.links = predictions.graphs, predictions.links
         self.example = self.graphs.batch[nodes]
-        self.node, self.seeds = nodes - self.graphs.ptr[self.example], scene.seeds[self.example]
-        self.inputs, self.predicted = scene.inputs[fields.node_origin], scene.predicted[nodes]
+        self.node, self.seeds = (
+            nodes - self.graphs.ptr[self.example],
+            predictions.seeds[self.example],
+        )
+        self.inputs, self.predicted = (
+            predictions.inputs[fields.node_origin],
+            predictions.predicted[nodes],
+        )
         # A candidate is a distinct pair of target and link, packed into one number.
         count = max(len(self.links.label), 1)
         keys = fields.edge_owner * count + self.links.of_edge[fields.edge_origin]
@@ -99,7 +105,7 @@ class NodeTargets(Targets):
         self.owner, self.link = keys // count, keys % count
 
     def log_probability(self, weights: Tensor, feature_masks: Tensor | None = None) -> Tensor:
-        classifier, graphs = self.scene.classifier, self.fields.graphs
+        classifier, graphs = self.predictions.classifier, self.fields.graphs
         by_edge = weights.index_select(0, self.candidate_of_edge)
         by_node = None if feature_masks is None else feature_masks.index_select(0, graphs.batch)
         change = Intervention(edge_weight=by_edge, feature_mask=by_node)
@@ -107,12 +113,12 @@ class NodeTargets(Targets):
         return _log_probability(classifier.classify(states), self.predicted)
 
     def without_each(self) -> Tensor:
-        return self.scene.without_each[self.links.number[self.link], self.nodes[self.owner]]
+        return self.predictions.without_each[self.links.number[self.link], self.nodes[self.owner]]
 
     def attention_flow(self) -> Tensor:
         fields = self.fields
         origins = torch.cat([fields.edge_origin, self.graphs.num_edges + fields.node_origin])
-        attention = [layer[:, origins] for layer in self.scene.encoding.attention]
+        attention = [layer[:, origins] for layer in self.predictions.encoding.attention]
         start = torch.zeros(len(fields.node_origin), device=origins.device)
         start[: len(self)] = 1
         flow = roll_out(start, fields.graphs.edge_index, attention)

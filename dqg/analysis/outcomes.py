@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import torch
 
+from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.results import Row, estimate, weightings
-from dqg.analysis.subject import Subject
 from dqg.data.batch import Batch
 from dqg.data.rows import lengths
 from dqg.metrics.overlap import bleu
@@ -47,15 +47,15 @@ class Outcome:
 
 @torch.no_grad()
 def observe(
-    subject: Subject, batch: Batch, reading: Reading, change: Intervention | None, generate: bool
+    frozen: FrozenModel, batch: Batch, reading: Reading, change: Intervention | None, generate: bool
 ) -> Outcome:
-    output = subject.network(batch, change, reading)
+    output = frozen.network(batch, change, reading)
     outcome = Outcome(None if output.selection is None else output.selection.cpu().numpy())
     if output.likelihood and output.memory:
         outcome.log_likelihood = output.likelihood.log_probability.sum(1).cpu().numpy()
         if generate:
-            found = subject.network.backbone.generate(output.memory, subject.search)
-            questions = as_questions(found, batch, subject.collate.vocabulary, subject.search)
+            found = frozen.network.backbone.generate(output.memory, frozen.search)
+            questions = as_questions(found, batch, frozen.collate.vocabulary, frozen.search)
             outcome.questions = np.array([best.text for (best,) in questions], dtype=object)
     return outcome
 
@@ -63,12 +63,14 @@ def observe(
 class Judge:
     """Scores outcomes on fixed examples: first as they are, then on each bootstrap resample."""
 
-    def __init__(self, subject: Subject, rows: pa.RecordBatch, resamples: int, seed: int) -> None:
-        self.rows, self.subject = rows, subject
+    def __init__(
+        self, frozen: FrozenModel, rows: pa.RecordBatch, resamples: int, seed: int
+    ) -> None:
+        self.rows, self.frozen = rows, frozen
         nodes, sizes = rows["nodes"].flatten(), lengths(rows["nodes"])
         self.example = np.arange(len(rows)).repeat(sizes)  # per node
         self.first_node = sizes.cumsum() - sizes
-        label = "relevant" if subject.collate.labels == "question" else "relevant_released"
+        label = "relevant" if frozen.collate.labels == "question" else "relevant_released"
         self.relevant = np.asarray(nodes.field(label))
         # With the end as one more. Not subwords, so that all backbones share a unit.
         self.words = lengths(rows["question_tokens"]) + 1
@@ -78,9 +80,9 @@ class Judge:
         self.groups |= {tag: np.flatnonzero(tags == tag) for tag, _ in Counter(tags).most_common()}
 
     def blank(self, generate: bool) -> Outcome:
-        generates = self.subject.network.generates
+        generates = self.frozen.network.generates
         return Outcome(
-            np.zeros(len(self.example), np.float32) if self.subject.selects else None,
+            np.zeros(len(self.example), np.float32) if self.frozen.selects else None,
             np.zeros(len(self.rows)) if generates else None,
             np.empty(len(self.rows), object) if generates and generate else None,
         )

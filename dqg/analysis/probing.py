@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from dqg.analysis.edge_probes import PROBE, EdgeProbes
+from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.node_probes import caveat, node_probes
 from dqg.analysis.outcomes import ALL, Judge, Outcome, Scores, observe
 from dqg.analysis.results import Row, Tables, estimate, full_precision
-from dqg.analysis.settings import AnalysisSettings
-from dqg.analysis.subject import Subject
+from dqg.config.analysis import AnalysisSettings
 from dqg.data.batch import Batch
 from dqg.progress import track
 
@@ -23,49 +23,49 @@ class Probing:
 
     def __init__(
         self,
-        subject: Subject,
+        frozen: FrozenModel,
         rows: pa.RecordBatch,
         settings: AnalysisSettings,
         labels_only: bool = False,
     ) -> None:
         """`labels_only` skips node probes and controls, which `tables` needs."""
-        self.subject, self.settings = subject, settings
-        self.judge = Judge(subject, rows, settings.resamples, settings.seed)
+        self.frozen, self.settings = frozen, settings
+        self.judge = Judge(frozen, rows, settings.resamples, settings.seed)
         self.baseline = self.judge.blank(settings.bleu)
         self.nodes = defaultdict[tuple[str, str], Outcome](lambda: self.judge.blank(settings.bleu))
         draws = 0 if labels_only else settings.control_draws
-        self.edges = EdgeProbes(subject, self.judge, draws, settings.seed, settings.bleu)
-        if not self.subject.why_no_nodes:
-            with full_precision(subject.device):
-                batches = subject.batches(rows, BATCH_SIZE)
+        self.edges = EdgeProbes(frozen, self.judge, draws, settings.seed, settings.bleu)
+        if not self.frozen.why_no_nodes:
+            with full_precision(frozen.device):
+                batches = frozen.batches(rows, BATCH_SIZE)
                 for batch in track(batches, "Probing", len(rows), size=len):
                     self._add(batch, with_nodes=not labels_only)
 
     def _add(self, batch: Batch, with_nodes: bool) -> None:
-        subject, generate = self.subject, self.settings.bleu
-        reading, where = subject.network.read(batch), (batch.positions, self.judge.nodes_of(batch))
-        self.baseline.put(*where, observe(subject, batch, reading, None, generate))
+        frozen, generate = self.frozen, self.settings.bleu
+        reading, where = frozen.network.read(batch), (batch.positions, self.judge.nodes_of(batch))
+        self.baseline.put(*where, observe(frozen, batch, reading, None, generate))
         if with_nodes:
-            for feature, how, change in node_probes(subject, batch, self.settings.seed):
-                seen = observe(subject, batch, reading, change, generate)
+            for feature, how, change in node_probes(frozen, batch, self.settings.seed):
+                seen = observe(frozen, batch, reading, change, generate)
                 self.nodes[feature, how].put(*where, seen)
         if not self.why_no_edges:
             self.edges.add(batch, reading)
 
     @property
     def why_no_edges(self) -> str | None:
-        full = "edges=full has no labels" if self.subject.collate.edges == "full" else None
-        return self.subject.why_no_edges or full
+        full = "edges=full has no labels" if self.frozen.collate.edges == "full" else None
+        return self.frozen.why_no_edges or full
 
     def tables(self, by_tag: bool = True) -> Tables:
         tables = Tables()
-        reasons = {"node probes": self.subject.why_no_nodes, "edge probes": self.why_no_edges}
+        reasons = {"node probes": self.frozen.why_no_nodes, "edge probes": self.why_no_edges}
         if not (self.why_no_edges or self.edges.links):
             reasons["edge probes"] = "the examples have no edges"
-        if self.settings.bleu and not self.subject.network.generates:
+        if self.settings.bleu and not self.frozen.network.generates:
             reasons["bleu4"] = "task=selection writes no questions"
         tables.skipped = {part: reason for part, reason in reasons.items() if reason}
-        if not self.subject.why_no_nodes:
+        if not self.frozen.why_no_nodes:
             baseline = self.judge.score(self.baseline, by_tag)
             tables.add("nodes", self._node_rows(baseline))
             edge_rows = list(self._edge_rows(baseline, by_tag))
@@ -84,11 +84,11 @@ class Probing:
                     "feature": feature,
                     "probe": how,
                     **self.judge.effect(metric, baseline[tag, metric], values),
-                    "note": caveat(self.subject, feature),
+                    "note": caveat(self.frozen, feature),
                 }
 
     def _edge_rows(self, baseline: Scores, by_tag: bool) -> Iterator[Row]:
-        edges, names = self.edges, self.subject.label_names
+        edges, names = self.edges, self.frozen.label_names
         for label in sorted(edges.edges, key=lambda label: (-edges.edges[label].sum(), label)):
             controls = [self.without_label(label, draw, by_tag) for draw in range(edges.draws)]
             for (tag, metric), values in self.without_label(label, PROBE, by_tag).items():

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import MessagePassing
 
-from dqg.analysis.node_targets import Scene
+from dqg.analysis.node_targets import NodePredictions
 from dqg.data.graph_batch import FEATURES
 from dqg.errors import DqgError
 from dqg.model.intervention import Intervention
@@ -17,15 +17,15 @@ class PyGModel(nn.Module):
     `edge_index` has one column per link, so a mask has one entry per link.
     """
 
-    def __init__(self, scene: Scene, both_ways: bool = False) -> None:
+    def __init__(self, predictions: NodePredictions, both_ways: bool = False) -> None:
         super().__init__()
-        self.scene, self.encoder = scene, _MaskedEncoder(scene)
+        self.predictions, self.encoder = predictions, _MaskedEncoder(predictions)
         # torch-geometric works out how far a model sees by counting layers of this kind.
-        self.idle = nn.ModuleList(_Idle() for _ in range(scene.classifier.hops - 1))
-        self.x = scene.inputs.new_ones(len(scene.inputs), len(FEATURES))
-        ends = scene.links.ends
+        self.idle = nn.ModuleList(_Idle() for _ in range(predictions.classifier.hops - 1))
+        self.x = predictions.inputs.new_ones(len(predictions.inputs), len(FEATURES))
+        ends = predictions.links.ends
         self.edge_index = torch.cat([ends, ends.flip(0)], dim=1) if both_ways else ends
-        self.binary = scene.logits.size(1) == 2
+        self.binary = predictions.logits.size(1) == 2
         mode = "binary_classification" if self.binary else "multiclass_classification"
         self.model_config = {"mode": mode, "task_level": "node", "return_type": "raw"}
 
@@ -35,12 +35,12 @@ class PyGModel(nn.Module):
         The model reads along and against its edges. PGExplainer needs this to know: it
         drops each edge that is not on a directed path to the target.
         """
-        return PyGModel(self.scene, both_ways=True)
+        return PyGModel(self.predictions, both_ways=True)
 
     def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
         if not torch.equal(edge_index, self.edge_index):
             raise DqgError("pass the adapter's own edge_index, and remove edges with an edge mask")
-        logits = self.scene.classifier.classify(self.encoder(x, edge_index))
+        logits = self.predictions.classifier.classify(self.encoder(x, edge_index))
         return logits[:, 1] - logits[:, 0] if self.binary else logits
 
 
@@ -53,17 +53,17 @@ class _MaskedEncoder(MessagePassing):
     link recovers the mask, which then enters as edge weights, where 0 is deletion. The real
     layers are not submodules, so torch-geometric neither masks nor changes them."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, predictions: NodePredictions) -> None:
         super().__init__(aggr="sum")
-        self.scene = scene
+        self.predictions = predictions
 
     def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
-        scene = self.scene
+        predictions = self.predictions
         mask = self.propagate(edge_index, one=x.new_ones(len(x), 1)).squeeze(1)
-        if len(mask) > len(scene.links.label):
+        if len(mask) > len(predictions.links.label):
             mask = mask.view(2, -1).mean(0)
-        change = Intervention(feature_mask=x, edge_weight=mask[scene.links.of_edge])
-        return scene.classifier.encode(scene.inputs, scene.graphs, change).states
+        change = Intervention(feature_mask=x, edge_weight=mask[predictions.links.of_edge])
+        return predictions.classifier.encode(predictions.inputs, predictions.graphs, change).states
 
     def message(self, one_j: Tensor) -> Tensor:
         return one_j

@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from torch_geometric.utils import scatter
 
+from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.links import Links
-from dqg.analysis.subject import Subject
 from dqg.analysis.targets import QUESTION, Targets, roll_out
 from dqg.data.batch import Batch
 from dqg.data.vocabulary import END, PAD
@@ -20,12 +20,12 @@ from dqg.model.questions import as_questions
 class QuestionTargets(Targets):
     """One target per example. Its probability is the geometric mean over the question's words."""
 
-    def __init__(self, subject: Subject, batch: Batch, reading: Reading) -> None:
-        self.network, self.reading = subject.network, reading
+    def __init__(self, frozen: FrozenModel, batch: Batch, reading: Reading) -> None:
+        self.network, self.reading = frozen.network, reading
         _, memory = self.network.reason(batch, reading)
         assert memory
-        found = self.network.backbone.generate(memory, subject.search)
-        offered = as_questions(found, batch, subject.collate.vocabulary, subject.search)
+        found = self.network.backbone.generate(memory, frozen.search)
+        offered = as_questions(found, batch, frozen.collate.vocabulary, frozen.search)
         self.questions = [best for (best,) in offered]
         closed = [found.tokens.new_tensor([*best.ids, END]) for best in self.questions]
         tokens = pad_sequence(closed, batch_first=True, padding_value=PAD)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch_geometric.utils import scatter
 
 from dqg.analysis.links import Links
-from dqg.analysis.node_targets import NodeClassifier, Scene
+from dqg.analysis.node_targets import NodeClassifier, NodePredictions
 from dqg.data.graph_batch import Graphs
 from dqg.model.graph_encoder import GraphEncoding, Ring
 from dqg.model.intervention import Intervention
@@ -31,9 +31,9 @@ class StandIn(nn.Module, NodeClassifier):
         )
         self.output = nn.Linear(self.hops * WIDTH, classes)
 
-    def scene(self, graphs: Graphs, seeds: Tensor) -> Scene:
+    def predictions(self, graphs: Graphs, seeds: Tensor) -> NodePredictions:
         graphs = one_edge_per_link(graphs)
-        return Scene(self, self.embed(graphs), graphs, seeds)
+        return NodePredictions(self, self.embed(graphs), graphs, seeds)
 
     def embed(self, graphs: Graphs) -> Tensor:
         """[N, 3, WIDTH]: the first layer's matrix times each one-hot feature: a look-up."""

@@ -1,7 +1,7 @@
 """The analysis of one model on one set of examples. Callbacks, commands and Python all call it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -9,13 +9,13 @@ import pyarrow as pa
 from dqg.analysis import agreement, summaries
 from dqg.analysis.explainers import Explainer, GNNExplainer, find_explainer
 from dqg.analysis.explaining import Explained, View, explain_examples
+from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.heads import study_heads
 from dqg.analysis.outcomes import Judge
 from dqg.analysis.probing import Probing
 from dqg.analysis.results import Row, Tables, full_precision, weightings
-from dqg.analysis.settings import AnalysisSettings
 from dqg.analysis.stand_in import StandIn, train_stand_in
-from dqg.analysis.subject import Subject
+from dqg.config.analysis import AnalysisSettings
 from dqg.data.graph_batch import collate_graphs
 from dqg.errors import DqgError
 from dqg.graphs.graph import NODE_TYPES
@@ -27,7 +27,7 @@ Parts = Iterator[tuple[str, Iterable[Row]]]  # each table's name and one view's 
 
 @dataclass(repr=False)
 class Study:
-    subject: Subject
+    frozen: FrozenModel
     rows: pa.RecordBatch  # Each part takes as many from the front as its setting says.
     settings: AnalysisSettings
     training_rows: Callable[[], pa.RecordBatch] | None = None  # for the stand-in
@@ -44,13 +44,13 @@ class Study:
 
     def probe(self, in_depth: bool = True) -> Tables:
         """In depth adds the tables per tag and per head."""
-        self._probing = Probing(self.subject, self.probed_rows, self.settings)
+        self._probing = Probing(self.frozen, self.probed_rows, self.settings)
         tables = self._probing.tables(by_tag=in_depth)
         if "edges" in tables:
             tables.skipped |= self._unseen_labels(self.probed_rows)
         if in_depth:
             rows = self.rows[: self.settings.head_examples]
-            heads = study_heads(self.subject, rows, self.settings)
+            heads = study_heads(self.frozen, rows, self.settings)
             tables.update(heads)
             tables.skipped |= heads.skipped
         return tables
@@ -60,14 +60,14 @@ class Study:
         tables, settings, rows = Tables(), self.settings, self.explained_rows
         for name in (settings.explainer, *settings.explainers):
             find_explainer(name)  # A misspelt one should fail before the work.
-        if reason := self.subject.why_no_edges_in(rows):
+        if reason := self.frozen.why_no_edges_in(rows):
             tables.skipped["explanations"] = reason
             return tables
 
         views = self._real_views()
         if in_depth and (stand_in := self._stand_in(tables.skipped)):
-            views.append(View("stand_in", self.subject, stand_in))
-            judge = Judge(self.subject, self.probed_rows, settings.resamples, settings.seed)
+            views.append(View("stand_in", self.frozen, stand_in))
+            judge = Judge(self.frozen, self.probed_rows, settings.resamples, settings.seed)
             tables.add("stand_in", agreement.with_stand_in(views[0], views[-1], judge))
         for view in views:
             if explainers := self._explainers(view, tables.skipped):
@@ -78,26 +78,26 @@ class Study:
                     parts += self._checks(view, explainers, found, tables.skipped)
                 for name, lines in parts:
                     tables.add(name, ({"of": view.name} | line for line in lines))
-        if self.subject.has_labels:
+        if self.frozen.has_labels:
             tables.skipped |= self._unseen_labels(rows)
         return tables
 
     def _real_views(self) -> list[View]:
-        subject = self.subject
-        views = [View("selection", subject)] if subject.selects else []
-        if subject.network.generates and (self.settings.questions or not views):
-            views.append(View("question", subject))
+        frozen = self.frozen
+        views = [View("selection", frozen)] if frozen.selects else []
+        if frozen.network.generates and (self.settings.questions or not views):
+            views.append(View("question", frozen))
         return views
 
     def _stand_in(self, skipped: dict[str, str]) -> StandIn | None:
         if not self.settings.stand_in_examples:
             return None
-        if not self.subject.selects:
+        if not self.frozen.selects:
             skipped["stand_in"] = "task=generation has no selector for it to stand in for"
         elif not self.training_rows:
             skipped["stand_in"] = "there is no training split to fit it on"
         else:
-            return fit_stand_in(self.subject, self.training_rows(), self.settings.seed)
+            return fit_stand_in(self.frozen, self.training_rows(), self.settings.seed)
         return None
 
     def _explainers(self, view: View, skipped: dict[str, str]) -> dict[str, Explainer]:
@@ -125,8 +125,8 @@ class Study:
     ) -> Parts:
         yield "fidelity", summaries.fidelity_curves(found, self._counts(self.explained_rows))
 
-        if not self.subject.has_labels:
-            skipped["agreement"] = f"the edges of edges={self.subject.collate.edges} have no labels"
+        if not self.frozen.has_labels:
+            skipped["agreement"] = f"the edges of edges={self.frozen.collate.edges} have no labels"
         elif lines := list(agreement.with_probes(view, found, self._label_probes())):
             yield "agreement", lines
         else:
@@ -149,12 +149,12 @@ class Study:
         rows = max(self.probed_rows, self.explained_rows, key=len)
         if not self._probing or len(self._probing.judge.rows) < len(rows):
             settings = self.settings.model_copy(update={"bleu": False})
-            self._probing = Probing(self.subject, rows, settings, labels_only=True)
+            self._probing = Probing(self.frozen, rows, settings, labels_only=True)
         return self._probing
 
     def _unseen_labels(self, rows: pa.RecordBatch) -> dict[str, str]:
         labels = rows["edges"].flatten().field("label").unique().to_pylist()
-        unseen = ", ".join(sorted(set(labels) - set(self.subject.label_names)))
+        unseen = ", ".join(sorted(set(labels) - set(self.frozen.label_names)))
         reason = "training had no such edge labels, so they count as one, <UNK>"
         return {f"separate rows for {unseen}": reason} if unseen else {}
 
@@ -165,19 +165,19 @@ class Unsuited(DqgError):
 
 def explainer_for(view: View, name: str, settings: AnalysisSettings) -> Explainer:
     if name == "gnnexplainer":  # The stand-in keeps the published settings.
-        return GNNExplainer() if view.stand_in else settings.gnnexplainer
+        return GNNExplainer() if view.stand_in else GNNExplainer(**asdict(settings.gnnexplainer))
     explainer = find_explainer(name)
     if explainer.needs_attention and (reason := view.why_no_attention):
         raise Unsuited(reason)
     return explainer
 
 
-def fit_stand_in(subject: Subject, rows: pa.RecordBatch, seed: int) -> StandIn:
-    """On the graphs and labels that the subject is given."""
-    collate = subject.collate
-    with full_precision(subject.device):
+def fit_stand_in(frozen: FrozenModel, rows: pa.RecordBatch, seed: int) -> StandIn:
+    """On the graphs and labels that the model is given."""
+    collate = frozen.collate
+    with full_precision(frozen.device):
         batches = [
-            collate_graphs(rows[start : start + STAND_IN_BATCH], **vars(collate)).to(subject.device)
+            collate_graphs(rows[start : start + STAND_IN_BATCH], **vars(collate)).to(frozen.device)
             for start in range(0, len(rows), STAND_IN_BATCH)
         ]
         return train_stand_in(batches, (len(NODE_TYPES), 2, len(collate.vocabulary.tags)), seed)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch_geometric.utils import add_self_loops, scatter
 
-from dqg.analysis.chance import uniform
+from dqg.analysis.hashed_random import uniform
 from dqg.analysis.links import Links
 from dqg.data.graph_batch import Graphs
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dqg.errors import DqgError
-from dqg.report.names import REPORT
+from dqg.runs.names import REPORT
 
 
 def report(

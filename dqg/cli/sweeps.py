@@ -14,7 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 from dqg.cli.jobs import Ending, Job
 from dqg.errors import DqgError
 from dqg.files import write_text
-from dqg.training.record import MAY_CHANGE
+from dqg.runs.record import MAY_CHANGE
 
 REPORTS = ".jobs"
 

@@ -9,20 +9,20 @@ from typing import Any, NamedTuple, get_args
 
 import pyarrow as pa
 
+from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.study import Study
-from dqg.analysis.subject import fixed_subset
+from dqg.api import CHANGEABLE, Model
 from dqg.cli.jobs import Job
 from dqg.cli.unread import refuse_unread
-from dqg.data.cache import describe
+from dqg.data.describing import describe
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
-from dqg.inference import checkpoint
-from dqg.inference.model import CHANGEABLE, Model
-from dqg.report.names import DATA, METRICS, PREDICTIONS
+from dqg.runs import checkpoint
+from dqg.runs.folder import RunFolder
+from dqg.runs.names import DATA, METRICS, PREDICTIONS
 from dqg.training import studying
 from dqg.training.data import open_splits
-from dqg.training.folder import RunFolder
 from dqg.training.reporting import end_with_report
 from dqg.training.scoring import score_split
 

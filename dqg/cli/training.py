@@ -6,12 +6,12 @@ from itertools import islice
 
 from dqg.cli.jobs import Job
 from dqg.cli.unread import refuse_unread
-from dqg.data.cache import describe
-from dqg.inference.settings import Settings
-from dqg.report.names import METRICS, PREDICTIONS
+from dqg.config.settings import Settings
+from dqg.data.describing import describe
+from dqg.runs.folder import RunFolder
+from dqg.runs.names import METRICS, PREDICTIONS
 from dqg.training import run
 from dqg.training.data import open_splits
-from dqg.training.folder import RunFolder
 
 log = logging.getLogger(__name__)
 

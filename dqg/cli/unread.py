@@ -2,8 +2,8 @@
 
 from fnmatch import fnmatch
 
+from dqg.config.settings import Settings
 from dqg.errors import DqgError
-from dqg.inference.settings import Settings
 
 DECODER = (
     "decoder_size",

@@ -9,7 +9,8 @@ import pyarrow as pa
 import torch
 from torch import Tensor
 
-from dqg.data.graph_batch import EdgeSetting, Graphs, LabelSetting, collate_graphs
+from dqg.config.graph_model import EdgeSetting, LabelSetting
+from dqg.data.graph_batch import Graphs, collate_graphs
 from dqg.data.subwords import subwords_of
 from dqg.data.text_batch import Source, collate_text
 from dqg.data.vocabulary import Vocabulary

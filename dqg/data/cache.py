@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import multiprocessing
 import os
 import threading
@@ -28,10 +27,7 @@ from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example
 from dqg.progress import track
 
-log = logging.getLogger(__name__)
-
 CHUNK = 128  # examples per job for a worker, and per record batch in the file
-NOTICES_SHOWN = 5
 
 
 class Survey(NamedTuple):
@@ -105,31 +101,6 @@ class GraphCache:
                 if item.id != own_id:
                     yield Notice(item.id, f"the id {own_id!r} is repeated, and becomes {item.id!r}")
             yield item
-
-
-def describe(stores: dict[Split, GraphStore]) -> dict[str, dict[str, object]]:
-    """Log each split's figures and faults, and return them in full."""
-    report: dict[str, dict[str, object]] = {}
-    for split, store in stores.items():
-        summary, notices = store.summary(), store.notices
-        found, resolved = summary["pronouns"], summary["pronouns_resolved"]
-        pronouns = f"; {resolved / found:.0%} of {found:,} pronouns resolved" if found else ""
-        log.info(
-            f"{split}: {len(store):,} examples, {summary['nodes']:.1f} nodes and "
-            f"{summary['edges']:.1f} edges each{pronouns}"
-        )
-        can_overlap = split != "train" and "train" in stores
-        shared = store.shared_with(stores["train"]) if can_overlap else []
-        _warn(f"{split}: {len(notices)} flaws in its records", notices)
-        _warn(f"{split}: {len(shared)} examples are also in train", shared)
-        report[split] = {**summary, "flaws": notices, "also_in_train": shared}
-    return report
-
-
-def _warn(heading: str, items: list[str]) -> None:
-    if items:
-        more = ["... a run's data.json lists all"] if len(items) > NOTICES_SHOWN else []
-        log.warning("\n  ".join([heading, *items[:NOTICES_SHOWN], *more]))
 
 
 def _annotations(example: Example) -> list[Any]:

@@ -1,7 +1,5 @@
 """The graphs of several examples as one torch-geometric graph."""
 
-from typing import Literal
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,13 +8,11 @@ from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.utils import cumsum
 
+from dqg.config.graph_model import EdgeSetting, LabelSetting
 from dqg.data.rows import SCHEMA, flat, lengths
 from dqg.data.vocabulary import PAD, Vocabulary
 from dqg.graphs.graph import NODE_TYPES, Edge
 from dqg.graphs.rewiring import rewire
-
-EdgeSetting = Literal["parsed", "none", "full", "shuffled", "complement"]
-LabelSetting = Literal["question", "released"]
 
 FEATURES = ("type", "in_answer", "tag")
 

@@ -32,6 +32,7 @@ SCHEMA = pa.schema(
         "context": pa.list_(_PASSAGE),
         "answer": pa.string(),
         "question": pa.string(),
+        "columns": pa.string(),  # the record's other columns, as a JSON object
         "seed": pa.int64(),
         # The fields of SemanticGraph:
         "tokens": _WORDS,
@@ -58,6 +59,7 @@ def to_rows(examples: Sequence[Example], graphs: Sequence[SemanticGraph]) -> pa.
             "context": [(passage.title, passage.text) for passage in example.passages],
             "answer": example.answer,
             "question": example.question,
+            "columns": json.dumps(example.columns, ensure_ascii=False),
             "seed": content_seed(example),
             **_as_dict(graph),
             "nodes": [_as_dict(node) for node in graph.nodes],

@@ -70,17 +70,6 @@ class GraphStore:
             digest.update(json.dumps(rows.select(["id", "seed", "question"]).to_pydict()).encode())
         return digest.hexdigest()
 
-    def summary(self) -> dict[str, float]:
-        pronouns = pc.sum(self.table["pronouns"]).as_py()
-        resolved = pc.sum(self.table["pronouns_resolved"]).as_py()
-        return {
-            "examples": len(self),
-            "nodes": float(self.lengths("nodes").mean()),
-            "edges": float(self.lengths("edges").mean()),
-            "pronouns": pronouns,
-            "pronouns_resolved": resolved,
-        }
-
     def shared_with(self, other: "GraphStore") -> list[str]:
         """The ids of our examples that `other` has too: the same answer, with the same
         passages or the same question."""

@@ -1,6 +1,7 @@
 """What a graph is built from, whichever file it came in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from dqg.graphs.graph import SemanticGraph
 
@@ -29,3 +30,5 @@ class Example:
     answer: str
     question: str | None = None
     graph: SemanticGraph | None = None  # set when the file brings its own, which is used as it is
+    # The record's other columns, such as HotpotQA's `level`. They must be valid JSON values.
+    columns: dict[str, Any] = field(default_factory=dict, hash=False)

@@ -3,6 +3,15 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+# Each score's name in tables, and its key among a run's metrics, where it stands beside BLEU.
+METRIC_KEYS = {
+    "accuracy": "selection_acc",
+    "f1": "selection_f1",
+    "precision": "selection_precision",
+    "recall": "selection_recall",
+    "average_precision": "selection_ap",
+}
+
 
 def selection_scores(
     logits: np.ndarray, relevant: np.ndarray, example: np.ndarray, counts: np.ndarray

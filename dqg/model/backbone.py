@@ -1,16 +1,14 @@
 """A backbone is an encoder and a decoder. Everything between the two is written once."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import Field
 from torch import Tensor, nn
 
+from dqg.config.decoding import SearchSettings
 from dqg.data.text_batch import Source
 from dqg.data.vocabulary import Vocabulary
-from dqg.model.search import Hypotheses, SearchSettings
-
-Probability = Annotated[float, Field(ge=0, lt=1)]
+from dqg.model.search import Hypotheses
 
 
 class Document(NamedTuple):

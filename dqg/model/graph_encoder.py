@@ -10,9 +10,8 @@ from torch_geometric.utils import add_self_loops
 from dqg.data.graph_batch import Graphs
 from dqg.graphs.graph import NODE_TYPES
 from dqg.model.attention import Attention, Neighbours
-from dqg.model.dropout import Dropout
 from dqg.model.intervention import Intervention
-from dqg.model.linear import Linear
+from dqg.model.kernels import Linear
 
 
 class GraphEncoding(NamedTuple):
@@ -35,7 +34,7 @@ class GraphLayer(nn.Module):
         self.incoming, self.outgoing = attention(), attention()
         self.gates = Linear(3 * size, 2 * size)
         self.candidate = Linear(3 * size, size)
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
 
     def forward(
         self, states: Tensor, incoming: Neighbours, outgoing: Neighbours, wanted: int

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from dqg.config.decoding import SearchSettings
 from dqg.data.batch import Batch
-from dqg.data.vocabulary import PAD
 from dqg.model.attention import Attention
 from dqg.model.backbone import Backbone, Document, Likelihood, Memory
 from dqg.model.graph_encoder import GraphEncoder
 from dqg.model.intervention import Intervention
 from dqg.model.pooling import NodePooling, spread_over_words
-from dqg.model.search import Hypotheses, SearchSettings
+from dqg.model.search import Hypotheses
 
 
 class Reading(NamedTuple):
@@ -86,18 +86,3 @@ class Network(nn.Module):
         _, memory = self.reason(batch, self.read(batch))
         assert memory, "this network has no decoder"
         return self.backbone.generate(memory, settings)
-
-
-def loss_terms(output: Output, batch: Batch) -> dict[str, tuple[Tensor, Tensor]]:
-    """Each term of the loss as a sum and the number of tokens or nodes that it is over."""
-    terms: dict[str, tuple[Tensor, Tensor]] = {}
-    if output.likelihood:
-        tokens = (batch.question != PAD).sum()
-        terms["nll"] = -output.likelihood.log_probability.sum(), tokens
-        terms["coverage"] = output.likelihood.coverage.sum(), tokens
-    if output.selection is not None:
-        total = nn.functional.binary_cross_entropy_with_logits(
-            output.selection, batch.graphs.relevant.float(), reduction="sum"
-        )
-        terms["selection"] = total, total.new_full((), len(output.selection))
-    return terms

@@ -6,7 +6,7 @@ from torch_geometric.utils import scatter, softmax
 
 from dqg.data.graph_batch import Graphs
 from dqg.model.backbone import Document
-from dqg.model.linear import Linear
+from dqg.model.kernels import Linear
 
 
 class NodePooling(nn.Module):

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from dqg.config.decoding import SearchSettings
 from dqg.data.batch import Batch
 from dqg.data.subwords import subwords_of
 from dqg.data.surface import SourceText, write_question
 from dqg.data.vocabulary import END, Vocabulary
 from dqg.metrics.content import is_span, names_answer, passages_used
-from dqg.model.search import Hypotheses, SearchSettings
+from dqg.model.search import Hypotheses
 
 
 @dataclass(frozen=True)

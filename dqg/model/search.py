@@ -3,24 +3,12 @@
 from typing import NamedTuple, Protocol
 
 import torch
-from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor
 
+from dqg.config.decoding import SearchSettings
 from dqg.data.vocabulary import END, PAD, START, UNKNOWN
 
 BLOCK = 64  # tokens; the best ones are found through the maxima of such blocks
-
-
-class SearchSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    beams: int = Field(ge=1)
-    max_length: int = Field(ge=1)  # in words or subwords
-    length_penalty: float  # score = log probability / (words + 1) ** length_penalty
-    block_ngrams: int = Field(ge=0)  # no n-gram of this size occurs twice; 0 for no limit
-    # For reranking the beams:
-    answer_penalty: float = Field(default=0, ge=0)  # if a question gives away its answer
-    passages_bonus: float = Field(default=0, ge=0)  # if it draws on two passages
 
 
 class Hypotheses(NamedTuple):

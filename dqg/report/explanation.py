@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from dqg.analysis.explainers import find_explainer
 from dqg.analysis.explaining import TARGET, Explained, link_table
+from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.links import Links
-from dqg.analysis.subject import Subject
 from dqg.analysis.targets import QUESTION
 from dqg.data.rows import to_graphs
 from dqg.errors import DqgError
@@ -37,13 +37,13 @@ class Explanation:
         target: pd.Series,
         explainer: str,
         rows: pa.RecordBatch,
-        subject: Subject,
+        frozen: FrozenModel,
     ) -> "Explanation":
         """`target` is a row of `explained.targets`, and `rows` are the explained examples."""
         row = rows.slice(target["example"], 1)
-        graph, graphs = to_graphs(row)[0], subject.collate(row).graphs
+        graph, graphs = to_graphs(row)[0], frozen.collate(row).graphs
         every = Links.of(graphs)
-        links = link_table(graphs, every, subject).assign(both_ways=every.edges.numpy() > 1)
+        links = link_table(graphs, every, frozen).assign(both_ways=every.edges.numpy() > 1)
         weights = explained.links[(explained.links[TARGET] == target[TARGET]).all(axis=1)]
         weights = weights[weights["explainer"] == explainer].drop(columns=[*TARGET, "explainer"])
         links = links.merge(weights, how="left")

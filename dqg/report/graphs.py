@@ -11,7 +11,7 @@ from dqg.data.graph_batch import EdgeSetting, LabelSetting
 from dqg.data.rows import to_graphs
 from dqg.files import write_text
 from dqg.graphs.rewiring import rewire
-from dqg.report.names import GRAPHS
+from dqg.runs.names import GRAPHS
 
 
 def write_graphs(

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Rectangle
 from matplotlib.path import Path
 
-from dqg.analysis.subject import UNLABELLED
+from dqg.analysis.frozen import UNLABELLED
 from dqg.graphs.graph import SemanticGraph
 
 # In inches, which are also the drawing's coordinates; y runs downwards.

@@ -47,7 +47,7 @@ def write_explanations(folder: Path, study: Study) -> None:
         for example in range(min(study.settings.pictures, len(rows))):
             target = likeliest(found.targets[found.targets["example"] == example])
             explainer = default if default in ran else ran[0]
-            shown = Explanation.from_tables(found, target, explainer, rows, study.subject)
+            shown = Explanation.from_tables(found, target, explainer, rows, study.frozen)
             for suffix in ("svg", "png"):
                 shown.save(folder / "pictures" / f"{example}-{view}.{suffix}")
 

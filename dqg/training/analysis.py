@@ -8,16 +8,16 @@ from typing import Any
 import pandas as pd
 from pytorch_lightning import Callback, Trainer
 
+from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.results import Tables
-from dqg.analysis.settings import AnalysisSettings
 from dqg.analysis.study import Study
-from dqg.analysis.subject import fixed_subset
+from dqg.api import Model
+from dqg.config.analysis import AnalysisSettings
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
-from dqg.inference.model import Model
-from dqg.report.names import EXPLANATIONS, PROBES
 from dqg.report.studies import write_explanations, write_tables
 from dqg.report.tables import write_table
+from dqg.runs.names import EXPLANATIONS, PROBES
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ class AnalysisCallback(Callback):
     def _study(self, trainer: Trainer, module: Any, split: Split) -> None:
         model: Model = module.bundle
         size = max(self.settings.epoch_probe_examples, self.settings.epoch_explain_examples)
-        study = Study(model.subject(), fixed_subset(self.stores[split], size), self.settings)
+        study = Study(model.frozen(), fixed_subset(self.stores[split], size), self.settings)
         tables, rows, figures = self.analyse(study)
         module.log_dict(figures, rank_zero_only=True)
         if trainer.state.fn != "fit":

@@ -14,7 +14,7 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins import TorchCheckpointIO
 
 from dqg.errors import Diverged
-from dqg.inference.checkpoint import BEST, LAST, load, save
+from dqg.runs.checkpoint import BEST, LAST, load, save
 
 log = logging.getLogger(__name__)
 

@@ -8,6 +8,9 @@ import numpy as np
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader, Dataset
 
+from dqg.api import Model
+from dqg.config.components import instantiate
+from dqg.config.settings import Settings
 from dqg.data.batch import Batch, Collator
 from dqg.data.cache import GraphCache
 from dqg.data.sampling import TrainingBatches, scoring_batches
@@ -15,10 +18,7 @@ from dqg.data.sources import Source, Split
 from dqg.data.spelling import check_spelling
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
-from dqg.graphs.builder import GraphBuilder
-from dqg.inference.components import instantiate
-from dqg.inference.model import Model
-from dqg.inference.settings import Settings
+from dqg.graphs.kinds import builder_from
 from dqg.training.checkpoints import STOP_SIGNALS
 
 SCORING_BATCH_SIZE = 64
@@ -28,7 +28,7 @@ WORKERS = {"cuda": 2}
 def open_splits(settings: Settings, *needed: Split, test: bool = False) -> dict[Split, GraphStore]:
     """The stores of the `needed` splits and, if asked for and the data has one, of test."""
     source = instantiate("data", settings.data, Source)
-    builder = instantiate("graph", settings.graph, GraphBuilder)
+    builder = builder_from(settings.graph)
     for split in needed:
         if not source.has(split):
             raise DqgError(f"the data has no {split} split: name a file with data.{split}=")

@@ -6,14 +6,14 @@ from pathlib import Path
 import torch.distributed
 from pytorch_lightning import Callback, seed_everything
 
+from dqg.api import Model
+from dqg.config.settings import Settings
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
-from dqg.inference import checkpoint
-from dqg.inference.assembly import assemble
-from dqg.inference.model import Model
-from dqg.inference.settings import Settings
+from dqg.model.building import build_network
+from dqg.runs import checkpoint
 from dqg.training.analysis import analysis_callbacks
 from dqg.training.averaging import WeightAverage
 from dqg.training.checkpoints import CheckpointFiles, Checkpoints, Progress
@@ -40,7 +40,7 @@ def fit(
         if progress.finished:
             return progress
         log.info(f"Resuming at batch {progress.batch + 1} of epoch {progress.epoch + 1}")
-        model = Model(settings, vocabulary, assemble(settings, vocabulary))
+        model = Model(settings, vocabulary, build_network(settings, vocabulary))
     else:
         model, progress = starting_model(settings, stores["train"]), Progress()
 

@@ -10,13 +10,14 @@ from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities import move_data_to_device
 from torch import Tensor
 
+from dqg.api import Model
 from dqg.data.batch import Batch
 from dqg.errors import Diverged
-from dqg.inference import checkpoint
-from dqg.inference.model import Model
 from dqg.metrics.questions import score_questions
-from dqg.model.network import Output, loss_terms
+from dqg.model.loss import loss_terms
+from dqg.model.network import Output
 from dqg.model.questions import as_questions
+from dqg.runs import checkpoint
 from dqg.training.optimizer import Adam, clip_gradients
 from dqg.training.tally import Counted, Tally
 
@@ -148,7 +149,7 @@ class QuestionModule(LightningModule):
             clip_gradients(self.parameters(), gradient_clip_val, gradient_clip_algorithm == "value")
 
     def on_save_checkpoint(self, stored: dict[str, Any]) -> None:
-        stored["dqg"] = checkpoint.header(self.settings, self.bundle.vocabulary)
+        stored["dqg"] = checkpoint.header(self.settings, self.bundle.vocabulary.to_dict())
         stored["tallies"] = self._gather(self.tally.sums())
 
     def on_load_checkpoint(self, stored: dict[str, Any]) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from dqg.inference.settings import Settings
+from dqg.config.settings import Settings
 from dqg.report.graphs import write_graphs
-from dqg.report.names import REPORT
 from dqg.report.page.render import write_report
+from dqg.runs.names import REPORT
 
 log = logging.getLogger(__name__)
 

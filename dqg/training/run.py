@@ -9,25 +9,26 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from dqg.analysis.explainers import find_explainer
-from dqg.analysis.subject import fixed_subset
-from dqg.data.cache import describe
+from dqg.analysis.frozen import fixed_subset
+from dqg.api import Model
+from dqg.config.components import check, instantiate
+from dqg.config.settings import Settings
+from dqg.data.describing import describe
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
+from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
-from dqg.inference import checkpoint
-from dqg.inference.assembly import check_network
-from dqg.inference.components import check, instantiate
-from dqg.inference.model import Model
-from dqg.inference.settings import Settings
-from dqg.report.names import DATA, METRICS, PREDICTIONS, RECORD
+from dqg.model.building import check_network
+from dqg.runs import checkpoint
+from dqg.runs.folder import RunFolder
+from dqg.runs.names import DATA, METRICS, PREDICTIONS, RECORD
+from dqg.runs.record import RunRecord
 from dqg.training import studying
 from dqg.training.analysis import analysis_callbacks
 from dqg.training.checkpoints import Progress
 from dqg.training.data import open_splits
 from dqg.training.fitting import fit
-from dqg.training.folder import RunFolder
 from dqg.training.loggers import RunInfo, RunLogger
-from dqg.training.record import RunRecord
 from dqg.training.reporting import end_with_report
 from dqg.training.scoring import score_split
 from dqg.training.trainer import make_trainer, resolve
@@ -118,7 +119,7 @@ class Run:
             self.logger.path.unlink(missing_ok=True)  # the curves of an attempt that left nothing
         progress = None if self.scored else fit(settings, self.stores, folder, self.logger)
         _, vocabulary, weights = checkpoint.read(folder)
-        model = Model.from_weights(settings, vocabulary, weights)
+        model = Model.from_weights(settings, Vocabulary.from_dict(vocabulary), weights)
         split: Split = "test" if "test" in self.stores else "valid"
         if progress:
             self._score(model, split, progress)

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from pytorch_lightning import Callback
 
+from dqg.api import Model
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
-from dqg.inference.model import Model
 from dqg.metrics.content import score_content
 from dqg.metrics.meteor import meteor, why_no_meteor
 from dqg.metrics.questions import TOKENIZER, scoring_corpus

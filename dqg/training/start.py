@@ -2,13 +2,13 @@
 
 import logging
 
+from dqg.api import Model
+from dqg.config.settings import Settings
 from dqg.data.store import GraphStore
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
-from dqg.inference import checkpoint
-from dqg.inference.assembly import assemble, download
-from dqg.inference.model import Model
-from dqg.inference.settings import Settings
+from dqg.model.building import build_network, download
+from dqg.runs import checkpoint
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ def starting_model(settings: Settings, train: GraphStore) -> Model:
         return _continued(settings, settings.init_from)
     counted = Vocabulary.count(train, **settings.vocabulary.model_dump())
     vocabulary, weights = download(settings, counted)
-    network = assemble(settings, vocabulary)
+    network = build_network(settings, vocabulary)
     if vocabulary.pretrained:
         network.backbone.load_state_dict(weights, strict=False)
     else:
@@ -34,11 +34,12 @@ def starting_model(settings: Settings, train: GraphStore) -> Model:
 
 def _continued(settings: Settings, run: str) -> Model:
     """Take the run's vocabulary and weights. Only a selector or a decoder may be new or left."""
-    config, vocabulary, weights = checkpoint.read(run)
+    config, stored, weights = checkpoint.read(run)
+    vocabulary = Vocabulary.from_dict(stored)
     for key in ("family", "name", "max_input"):  # The vocabulary has settled these.
         if (theirs := config["backbone"].get(key)) != settings.backbone.get(key):
             raise DqgError(f"init_from={run} has another backbone: its {key} is {theirs}")
-    network = assemble(settings, vocabulary)
+    network = build_network(settings, vocabulary)
     if settings.generates and config["task"] == "selection":  # for the new decoder
         network.backbone.load_state_dict(download(settings, vocabulary)[1], strict=False)
     if settings.vectors:  # For a new decoder's own embeddings; the run's replace the rest.

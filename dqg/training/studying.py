@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.study import Study
-from dqg.analysis.subject import fixed_subset
+from dqg.api import Model
+from dqg.config.components import instantiate
 from dqg.data.sources import Source
-from dqg.inference.components import instantiate
-from dqg.inference.model import Model
-from dqg.report.names import EXPLANATIONS, PROBES
 from dqg.report.studies import write_explanations, write_tables
+from dqg.runs.names import EXPLANATIONS, PROBES
 from dqg.training.data import open_splits
 from dqg.training.trainer import scoring_trainer
 
@@ -27,7 +27,7 @@ def open_study(model: Model, rows: pa.RecordBatch) -> Study:
     model.to(scoring_trainer(settings.trainer).strategy.root_device)
     trainable = instantiate("data", settings.data, Source).has("train")
     return Study(
-        model.subject(),
+        model.frozen(),
         rows,
         settings.analysis,
         partial(_training_rows, model) if trainable else None,
@@ -38,7 +38,7 @@ def probe(study: Study, folder: Path) -> dict[str, str]:
     """Write and show the probes' tables. If there are none, return the reasons."""
     tables = study.probe()
     write_tables(folder / PROBES, tables)
-    metric = "average_precision" if study.subject.selects else "log_likelihood"
+    metric = "average_precision" if study.frozen.selects else "log_likelihood"
     change = ["change", "change_low", "change_high"]
     for name, columns in (
         ("nodes", ["feature", "probe", *change, "note"]),

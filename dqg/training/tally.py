@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torchmetrics import Metric, MetricCollection, SumMetric
 from torchmetrics import classification as binary
 
-from dqg.inference.settings import Settings
+from dqg.config.settings import Settings
 
 
 class Counted(NamedTuple):

@@ -15,7 +15,7 @@ from torch_geometric.datasets import ExplainerDataset
 from torch_geometric.datasets.graph_generator import BAGraph
 
 from dqg.analysis.explainers import Explainer, GNNExplainer, find_explainer
-from dqg.analysis.node_targets import Scene
+from dqg.analysis.node_targets import NodePredictions
 from dqg.analysis.pyg import PyGModel
 from dqg.analysis.stand_in import train_stand_in
 from dqg.data.graph_batch import FEATURES, Graphs
@@ -40,19 +40,21 @@ def ba_shapes() -> Graphs:
     )
 
 
-def our_masks(scene: Scene, nodes: Tensor, explainer: Explainer, seed: int) -> Tensor:
+def our_masks(
+    predictions: NodePredictions, nodes: Tensor, explainer: Explainer, seed: int
+) -> Tensor:
     """[nodes, links], NaN for a link that cannot reach the node."""
     masks = []
-    for targets in scene.targets(nodes):
-        mask = torch.full((len(targets), len(scene.links.label)), torch.nan)
+    for targets in predictions.targets(nodes):
+        mask = torch.full((len(targets), len(predictions.links.label)), torch.nan)
         mask[targets.owner, targets.link] = explainer.explain(targets, seed).links
         masks.append(mask)
     return torch.cat(masks)
 
 
-def their_masks(scene: Scene, nodes: Tensor, settings: GNNExplainer) -> Tensor:
+def their_masks(predictions: NodePredictions, nodes: Tensor, settings: GNNExplainer) -> Tensor:
     """With the same settings, from torch-geometric's own random start."""
-    model = PyGModel(scene)
+    model = PyGModel(predictions)
     explainer = pyg.Explainer(
         model,
         pyg.GNNExplainer(epochs=settings.steps, lr=settings.lr, edge_ent=settings.edge_entropy),
@@ -65,9 +67,11 @@ def their_masks(scene: Scene, nodes: Tensor, settings: GNNExplainer) -> Tensor:
     return torch.stack([explanation.edge_mask for explanation in found])
 
 
-def house_aucs(scene: Scene, nodes: Tensor, masks: Tensor, reached: Tensor) -> np.ndarray:
+def house_aucs(
+    predictions: NodePredictions, nodes: Tensor, masks: Tensor, reached: Tensor
+) -> np.ndarray:
     """For each node, how well its mask tells its own house's links from the others in reach."""
-    houses, ends = ((each - BASE_NODES) // HOUSE_NODES for each in (nodes, scene.links.ends))
+    houses, ends = ((each - BASE_NODES) // HOUSE_NODES for each in (nodes, predictions.links.ends))
     return np.array(
         [
             auc(mask[near], (ends == house).all(dim=0)[near])
@@ -80,25 +84,27 @@ def main(nodes: int = 60, seed: int = 0, edge_entropy: float = GNNExplainer().ed
     seed_everything(seed)
     training, graphs = [ba_shapes() for _ in range(TRAINING_GRAPHS)], ba_shapes()
     model = train_stand_in(training, [1] * len(FEATURES), seed, CLASSES)
-    scene = model.scene(graphs, torch.tensor([seed]))
-    print(f"accuracy on a new graph: {(scene.predicted == graphs.relevant).float().mean():.1%}")
+    predictions = model.predictions(graphs, torch.tensor([seed]))
+    print(
+        f"accuracy on a new graph: {(predictions.predicted == graphs.relevant).float().mean():.1%}"
+    )
 
     chosen = BASE_NODES + torch.randperm(HOUSES * HOUSE_NODES)[:nodes]
     settings = GNNExplainer(edge_entropy=edge_entropy)
     start = time.process_time()
-    ours = our_masks(scene, chosen, settings, seed)
+    ours = our_masks(predictions, chosen, settings, seed)
     middle = time.process_time()
-    theirs = their_masks(scene, chosen, settings)
+    theirs = their_masks(predictions, chosen, settings)
     seconds = middle - start, time.process_time() - middle
 
     reached = ~ours.isnan()
-    aucs = [house_aucs(scene, chosen, masks, reached) for masks in (ours, theirs)]
+    aucs = [house_aucs(predictions, chosen, masks, reached) for masks in (ours, theirs)]
     for name, scores, spent in zip(("dqg", "torch-geometric"), aucs, seconds, strict=True):
         print(f"{name:22} AUC {with_interval(scores)}, {len(chosen) / spent:.1f} nodes/CPU-second")
     print(f"{'difference':22}     {with_interval(aucs[0] - aucs[1])}")
     for name in ("deletion", "integrated_gradients", "random"):
-        masks = our_masks(scene, chosen, find_explainer(name), seed)
-        print(f"{name:22} AUC {with_interval(house_aucs(scene, chosen, masks, reached))}")
+        masks = our_masks(predictions, chosen, find_explainer(name), seed)
+        print(f"{name:22} AUC {with_interval(house_aucs(predictions, chosen, masks, reached))}")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ real graph encoder, and every word is the same, so only the edges can tell it.
 """
 
 import random
+from dataclasses import asdict
 from itertools import pairwise
 
 import pandas as pd
@@ -15,11 +16,12 @@ import torch
 import typer
 from torch import nn
 
-from dqg.analysis.explainers import BUILT_IN, find_explainer
+from dqg.analysis.explainers import BUILT_IN, GNNExplainer, find_explainer
 from dqg.analysis.explaining import TARGET, View, explain_targets
-from dqg.analysis.settings import AnalysisSettings
+from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.study import Study
-from dqg.analysis.subject import Subject
+from dqg.config.analysis import AnalysisSettings
+from dqg.config.decoding import SearchSettings
 from dqg.data.batch import Collator
 from dqg.data.rows import to_rows
 from dqg.data.text_batch import Source
@@ -31,7 +33,6 @@ from dqg.model.backbone import Backbone, Document
 from dqg.model.graph_encoder import GraphEncoder, GraphLayer
 from dqg.model.network import Network
 from dqg.model.pooling import NodePooling
-from dqg.model.search import SearchSettings
 from experiments.explainers.recovery import auc, with_interval
 
 PLANTED, UNUSED = "planted", ("common", "rare")
@@ -40,7 +41,7 @@ TREE_NODES, SIZE, LAYERS = 12, 32, 3
 LEARNING_RATE = 0.003
 TRAINING_BATCHES, BATCH_SIZE, EPOCHS, STUDIED_EXAMPLES = 40, 16, 3, 40
 
-TUNED = AnalysisSettings().gnnexplainer  # the default for the real model
+TUNED = GNNExplainer(**asdict(AnalysisSettings().gnnexplainer))  # the default for the real model
 
 
 def planted_graph(length: int, chance: random.Random) -> SemanticGraph:
@@ -105,16 +106,18 @@ def planted_study(length: int, seed: int = 0, epochs: int = EPOCHS) -> Study:
         loss(network(batch).selection, batch.graphs.relevant.float()).backward()
         optimizer.step()
     no_search = SearchSettings.model_construct()  # The model only selects.
-    subject = Subject.copy_of(network, collate, no_search)
-    return Study(subject, planted_rows(STUDIED_EXAMPLES, length, chance), AnalysisSettings())
+    frozen = FrozenModel.copy_of(network, collate, no_search)
+    return Study(frozen, planted_rows(STUDIED_EXAMPLES, length, chance), AnalysisSettings())
 
 
 def planted_aucs(study: Study) -> pd.DataFrame:
     """A row per relevant node and a column per explainer."""
-    subject, batch = study.subject, study.subject.collate(study.rows)
+    frozen, batch = study.frozen, study.frozen.collate(study.rows)
     explainers = {name: find_explainer(name) for name in BUILT_IN} | {"gnnexplainer_tuned": TUNED}
-    groups = View("selection", subject).scene(batch).targets(batch.graphs.relevant.nonzero()[:, 0])
-    links = pd.concat(explain_targets(subject, batch, each, explainers, 0).links for each in groups)
+    groups = (
+        View("selection", frozen).predictions(batch).targets(batch.graphs.relevant.nonzero()[:, 0])
+    )
+    links = pd.concat(explain_targets(frozen, batch, each, explainers, 0).links for each in groups)
     by_target = links.groupby([*TARGET, "explainer"])[["weight", "label"]]
     return by_target.apply(lambda rows: auc(rows["weight"], rows["label"] == PLANTED)).unstack()
 

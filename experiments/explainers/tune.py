@@ -15,10 +15,10 @@ import typer
 
 from dqg.analysis.explainers import Explainer, GNNExplainer, find_explainer
 from dqg.analysis.explaining import View, explain_examples
+from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.results import weightings
-from dqg.analysis.subject import fixed_subset
 from dqg.analysis.summaries import fidelity_curves
-from dqg.inference.model import Model
+from dqg.api import Model
 from dqg.training.data import open_splits
 
 SHARE = 0.2
@@ -44,7 +44,7 @@ def grid() -> dict[str, Explainer]:
 def compare(model: Model, examples: int, of: str) -> pd.DataFrame:
     """A row per setting or reference, best first."""
     rows = fixed_subset(open_splits(model.settings, "valid")["valid"], examples)
-    view = View(of, model.subject())
+    view = View(of, model.frozen())
     explainers = grid() | {name: find_explainer(name) for name in REFERENCES}
     if view.why_no_attention:
         del explainers["attention"]
@@ -64,7 +64,7 @@ def main(
     of: Literal["selection", "question"] = "selection",
 ) -> None:
     model = Model.load(run)
-    if reason := model.subject().why_no_edges:
+    if reason := model.frozen().why_no_edges:
         raise typer.BadParameter(reason, param_hint="RUN")
     if not (model.settings.generates if of == "question" else model.settings.selects):
         raise typer.BadParameter(f"its task has no {of}", param_hint="RUN")

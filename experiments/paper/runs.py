@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from dqg.config.settings import Settings
 from dqg.errors import DqgError
-from dqg.inference.settings import Settings
 from dqg.report.page.results import Results
 from experiments.paper.arms import ARMS
 from experiments.paper.verdicts import Estimate, over_seeds

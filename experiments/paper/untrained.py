@@ -7,6 +7,8 @@ import torch
 from hydra import compose, initialize_config_dir
 
 from dqg.cli.composing import CONF, resolve
+from dqg.config.components import instantiate
+from dqg.config.settings import Settings
 from dqg.data.cache import GraphCache
 from dqg.data.rows import to_graphs
 from dqg.data.sources import Source, Split
@@ -16,10 +18,8 @@ from dqg.errors import DqgError
 from dqg.files import write_text
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.graph import SemanticGraph
-from dqg.inference.assembly import assemble
-from dqg.inference.components import instantiate
-from dqg.inference.settings import Settings
 from dqg.metrics.selection import selection_scores
+from dqg.model.building import build_network
 from experiments.paper import published
 from experiments.paper.arms import PROBED_ARMS
 from experiments.paper.runs import PARAMETERS, RULE, Run, Runs
@@ -62,5 +62,5 @@ def published_size_parameters(train: GraphStore) -> dict[str, int]:
     models = {name: Settings.check(resolve(config)) for name, config in configs.items()}
     vocabulary = Vocabulary.count(train, **models["original"].vocabulary.model_dump())
     with torch.device("meta"):  # shapes without weights
-        networks = {name: assemble(settings, vocabulary) for name, settings in models.items()}
+        networks = {name: build_network(settings, vocabulary) for name, settings in models.items()}
     return {name: sum(w.numel() for w in net.parameters()) for name, net in networks.items()}

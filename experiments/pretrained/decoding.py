@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 import dqg
+from dqg.config.decoding import SearchSettings
 from dqg.data.readers import parse_example
 from dqg.metrics.questions import score_questions
 from dqg.model.questions import merit
-from dqg.model.search import SearchSettings
 from dqg.training.data import SCORING_BATCH_SIZE
 from experiments.pretrained.runs import read_lines, write_lines
 

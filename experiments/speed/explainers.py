@@ -9,9 +9,9 @@ import pyarrow as pa
 import torch
 
 from dqg.analysis.explaining import View, explain_examples
+from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.node_targets import NodeTargets
 from dqg.analysis.stand_in import train_stand_in
-from dqg.analysis.subject import fixed_subset
 from dqg.data.rows import lengths
 from dqg.graphs.graph import NODE_TYPES
 from experiments.speed import pyg_peers
@@ -27,16 +27,16 @@ SAME_MASKS = 1e-3  # the largest difference that rounding is allowed to make
 
 
 def time_stand_in_explainer(work: Workload) -> Row:
-    subject, rows = work.model().subject(), fixed_subset(work.store, STAND_IN_EXAMPLES)
-    graphs = subject.collate(rows).to(subject.device).graphs
-    sizes = len(NODE_TYPES), 2, len(subject.collate.vocabulary.tags)
-    view = View("stand_in", subject, train_stand_in([graphs], sizes, SEED, steps=100))
+    frozen, rows = work.model().frozen(), fixed_subset(work.store, STAND_IN_EXAMPLES)
+    graphs = frozen.collate(rows).to(frozen.device).graphs
+    sizes = len(NODE_TYPES), 2, len(frozen.collate.vocabulary.tags)
+    view = View("stand_in", frozen, train_stand_in([graphs], sizes, SEED, steps=100))
     row = _compare(STAND_IN_TARGET, "explainer_stand_in", view, rows, work.repeats)
     return replace(row, met=row.met and row.details["largest_mask_difference"] <= SAME_MASKS)
 
 
 def time_model_explainer(work: Workload) -> Row:
-    view, rows = View("selection", work.model().subject()), fixed_subset(work.store, MODEL_EXAMPLES)
+    view, rows = View("selection", work.model().frozen()), fixed_subset(work.store, MODEL_EXAMPLES)
     return _compare(MODEL_TARGET, "explainer_model", view, rows, work.repeats)
 
 
@@ -75,9 +75,9 @@ def _compare(target: float, name: str, view: View, rows: pa.RecordBatch, repeats
 def _one_node_each(view: View, rows: pa.RecordBatch) -> Iterator[NodeTargets]:
     """A random node of each example, in its own graph alone: the least that the peer can run."""
     random = np.random.default_rng(SEED)
-    for batch in view.subject.batches(rows, 1):
-        node = torch.tensor([random.integers(batch.graphs.num_nodes)], device=view.subject.device)
-        yield from view.scene(batch).targets(node)
+    for batch in view.frozen.batches(rows, 1):
+        node = torch.tensor([random.integers(batch.graphs.num_nodes)], device=view.frozen.device)
+        yield from view.predictions(batch).targets(node)
 
 
 def _run_all(runs: list[Peer]) -> None:

@@ -7,9 +7,9 @@ Every token counts, though the encoder may project a repeated word only once.
 
 import pyarrow as pa
 
+from dqg.api import Model
 from dqg.data.graph_batch import FEATURES
 from dqg.data.rows import lengths
-from dqg.inference.model import Model
 
 PER_WEIGHT = 2  # a multiplication and an addition
 PASSES = 3  # forward, then the gradients of the inputs and of the weights

@@ -5,10 +5,10 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
+from dqg.api import Model
 from dqg.data.batch import Batch
 from dqg.data.subwords import SubwordSource
 from dqg.data.vocabulary import PAD
-from dqg.inference.model import Model
 from dqg.model.pretrained import PretrainedBackbone
 from dqg.training.data import GraphData
 from dqg.training.start import starting_model

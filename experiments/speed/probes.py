@@ -2,9 +2,9 @@
 
 import torch
 
+from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.node_probes import node_probes
 from dqg.analysis.probing import BATCH_SIZE, Probing
-from dqg.analysis.subject import fixed_subset
 from experiments.speed.clock import best_seconds
 from experiments.speed.results import Row, at_least
 from experiments.speed.workload import Workload
@@ -15,21 +15,21 @@ TARGET = 5
 
 def time_probes(work: Workload) -> Row:
     model, rows = work.model(), fixed_subset(work.store, EXAMPLES)
-    subject, settings = model.subject(), model.settings.analysis
+    frozen, settings = model.frozen(), model.settings.analysis
     passes = [
         (batch, change)
-        for batch in subject.batches(rows, BATCH_SIZE)
-        for _, _, change in node_probes(subject, batch, settings.seed)
+        for batch in frozen.batches(rows, BATCH_SIZE)
+        for _, _, change in node_probes(frozen, batch, settings.seed)
     ]
-    probings = [Probing(subject, rows[:2], settings)]  # to warm up
+    probings = [Probing(frozen, rows[:2], settings)]  # to warm up
 
     def probe() -> None:
-        probings.append(Probing(subject, rows, settings))
+        probings.append(Probing(frozen, rows, settings))
 
     @torch.no_grad()
     def run_node_probes_in_full() -> None:
         for batch, change in passes:
-            subject.network(batch, change)
+            frozen.network(batch, change)
 
     ours, sampled = best_seconds(probe, run_node_probes_in_full, repeats=work.repeats)
     # A full pass costs the same whatever the probe, so the node probes stand for all.

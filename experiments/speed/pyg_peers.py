@@ -22,7 +22,7 @@ Peer = Callable[[], explain.Explanation]
 
 def through_adapter(target: NodeTargets) -> Peer:
     """It starts from the masks that ours does, so it should end with ours too."""
-    model = PyGModel(target.scene)
+    model = PyGModel(target.predictions)
     explainer = _explainer(model, _SameStart(target), model.model_config)
     return partial(explainer, model.x, model.edge_index, index=int(target.nodes))
 
@@ -33,7 +33,9 @@ def on_plain_model(target: NodeTargets, stand_in: StandIn) -> Peer:
     columns = map(nn.functional.one_hot, graphs.features.T, stand_in.feature_sizes)
     x = torch.cat(list(columns), dim=1).float()
     edge_index = torch.cat([graphs.edge_index, graphs.edge_index.flip(0)], dim=1)
-    torch.testing.assert_close(model(x, edge_index), target.scene.logits, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(
+        model(x, edge_index), target.predictions.logits, atol=1e-4, rtol=1e-4
+    )
     algorithm = explain.GNNExplainer(SETTINGS.steps, SETTINGS.lr)
     config = {"mode": "multiclass_classification", "task_level": "node", "return_type": "raw"}
     return partial(_explainer(model, algorithm, config), x, edge_index, index=int(target.nodes))

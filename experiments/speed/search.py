@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 
+from dqg.api import Model
 from dqg.data.batch import Batch
 from dqg.data.vocabulary import END
-from dqg.inference.model import Model
 from dqg.training.data import GraphData
 from experiments.speed.clock import best_seconds, peak_gib
 from experiments.speed.operations import search_operations

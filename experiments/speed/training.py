@@ -6,7 +6,7 @@ import numpy as np
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.loggers import CSVLogger
 
-from dqg.inference.model import Model
+from dqg.api import Model
 from dqg.training.data import GraphData
 from dqg.training.module import QuestionModule
 from dqg.training.speed import Speed

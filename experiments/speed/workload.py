@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from hydra import compose, initialize_config_dir
 
+from dqg.api import Model
 from dqg.cli import composing
+from dqg.config.settings import Settings
 from dqg.data.sources.files import SAMPLE_FOLDER
 from dqg.data.store import GraphStore
 from dqg.data.vocabulary import Names, Vocabulary
-from dqg.inference.assembly import assemble
-from dqg.inference.model import Model
-from dqg.inference.settings import Settings
+from dqg.model.building import build_network
 from dqg.training import trainer
 from dqg.training.data import open_splits
 
@@ -54,7 +54,7 @@ class Workload:
         )
         vocabulary = padded(Vocabulary.count(self.store, **settings.vocabulary.model_dump()))
         torch.manual_seed(0)
-        network = assemble(settings, vocabulary).eval()
+        network = build_network(settings, vocabulary).eval()
         return Model(settings, vocabulary, network).to(self.device)
 
 

@@ -2,10 +2,10 @@ import pytest
 import torch
 
 from dqg.analysis.explaining import View
-from dqg.analysis.settings import AnalysisSettings
+from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.stand_in import StandIn
 from dqg.analysis.study import Study
-from dqg.analysis.subject import fixed_subset
+from dqg.config.analysis import AnalysisSettings
 from dqg.data.rows import to_graphs, to_rows
 from dqg.graphs.example import Example, Passage
 
@@ -22,46 +22,46 @@ def rows(stores):
 
 
 @pytest.fixture(scope="session")
-def make_subject(make_model, rows):
+def make_frozen(make_model, rows):
     """Untrained, with weights large enough for edges to matter; it selects half the nodes."""
 
     @torch.no_grad()
     def make(*overrides):
-        subject = make_model(*overrides).subject()
-        network = subject.network
+        frozen = make_model(*overrides).frozen()
+        network = frozen.network
         if network.graph_encoder:
             for weight in network.graph_encoder.parameters():
                 weight *= 2.5
         if network.selector:
             network.selector.weight *= 4
-            logits = network(subject.collate(rows)).selection.sort().values
+            logits = network(frozen.collate(rows)).selection.sort().values
             network.selector.bias -= logits[len(logits) // 2 :][:2].mean()
-        return subject
+        return frozen
 
     return make
 
 
 @pytest.fixture(scope="session")
-def make_view(make_subject):
+def make_view(make_frozen):
     """The selection of one of MODELS, a `question` or the `stand_in`."""
 
     def make(kind):
         if kind in MODELS:
-            return View("selection", make_subject(*MODELS[kind], "task=selection"))
-        subject = make_subject("search.max_length=6")
+            return View("selection", make_frozen(*MODELS[kind], "task=selection"))
+        frozen = make_frozen("search.max_length=6")
         if kind == "question":
-            return View(kind, subject)
-        stand_in = StandIn((3, 2, len(subject.collate.vocabulary.tags)))
-        return View(kind, subject, stand_in.requires_grad_(False))
+            return View(kind, frozen)
+        stand_in = StandIn((3, 2, len(frozen.collate.vocabulary.tags)))
+        return View(kind, frozen, stand_in.requires_grad_(False))
 
     return make
 
 
 @pytest.fixture(scope="session")
 def make_study(rows):
-    def make(subject, rows=rows, training_rows=None, **settings):
+    def make(frozen, rows=rows, training_rows=None, **settings):
         brief = {"resamples": 40, "gnnexplainer": {"steps": 2}}
-        return Study(subject, rows, AnalysisSettings(**brief | settings), training_rows)
+        return Study(frozen, rows, AnalysisSettings(**brief | settings), training_rows)
 
     return make
 

@@ -10,7 +10,7 @@ from dqg.analysis.explainers.gradients import IntegratedGradients
 from dqg.analysis.explaining import LINK, TARGET, View, explain_examples
 from dqg.analysis.fidelity import measure_fidelity
 from dqg.analysis.links import Links
-from dqg.analysis.settings import AnalysisSettings
+from dqg.config.analysis import AnalysisSettings, GNNExplainerSettings
 from dqg.errors import DqgError
 from dqg.model.attention.base import Neighbours, weighted_softmax
 from dqg.model.intervention import Intervention
@@ -24,7 +24,7 @@ def explainers_for(view):
 
 
 def only_targets(view, rows):
-    (targets,) = view.targets(view.subject.collate(rows))
+    (targets,) = view.targets(view.frozen.collate(rows))
     return targets
 
 
@@ -51,7 +51,7 @@ def test_nodes_together_are_explained_as_alone(kind, make_view, rows):
     view = make_view(kind)
     together = only_targets(view, rows[:2])
     node = len(together) - 3
-    (alone,) = together.scene.targets(torch.tensor([node]))
+    (alone,) = together.predictions.targets(torch.tensor([node]))
     for explainer in explainers_for(view).values():
         ours = explainer.explain(together, 0).links[together.owner == node]
         assert_close(ours, explainer.explain(alone, 0).links, atol=2e-5, rtol=0)
@@ -69,25 +69,27 @@ def test_fields_are_those_of_a_plain_search_and_give_the_whole_graphs_result(kin
         assert sorted(fields.node_origin[fields.graphs.batch == node].tolist()) == sorted(reached)
         assert sorted(fields.edge_origin[fields.edge_owner == node].tolist()) == sorted(used)
 
-    scene, weights = targets.scene, torch.rand(len(targets.links.label))
+    predictions, weights = targets.predictions, torch.rand(len(targets.links.label))
     change = Intervention(edge_weight=weights[targets.links.of_edge])
-    states = scene.classifier.encode(scene.inputs, scene.graphs, change).states
-    whole = scene.classifier.classify(states).log_softmax(1)[range(len(targets)), scene.predicted]
+    states = predictions.classifier.encode(predictions.inputs, predictions.graphs, change).states
+    whole = predictions.classifier.classify(states).log_softmax(1)[
+        range(len(targets)), predictions.predicted
+    ]
     assert_close(targets.log_probability(weights[targets.link]), whole)
 
 
 @pytest.mark.parametrize("kind", ["original", "stand_in", "question"])
 def test_deletion_is_rebuilding_the_graph_without_the_link(kind, make_view, rows, rebuild):
     view, rows = make_view(kind), rows[:2]
-    network, targets = view.subject.network, only_targets(view, rows)
+    network, targets = view.frozen.network, only_targets(view, rows)
 
     def probabilities(rows):
-        batch = view.subject.collate(rows)
+        batch = view.frozen.collate(rows)
         if kind == "question":
             batch.question = targets.batch.question
             per_word = network(batch).likelihood.log_probability
             return (per_word.sum(1) / batch.question.count_nonzero(1)).exp()
-        return view.scene(batch).logits.softmax(1)[range(len(targets)), targets.predicted]
+        return view.predictions(batch).logits.softmax(1)[range(len(targets)), targets.predicted]
 
     found, whole, links = (
         BUILT_IN["deletion"]().explain(targets, 0),
@@ -117,9 +119,9 @@ def test_integrated_gradients_add_up(kind, make_view, rows):
 
 def test_integrated_gradients_add_up_where_attention_is_sharp():
     study = planted_study(length=1)
-    batch = study.subject.collate(study.rows)
-    scene = View("selection", study.subject).scene(batch)
-    (targets,) = scene.targets(batch.graphs.relevant.nonzero()[:, 0])
+    batch = study.frozen.collate(study.rows)
+    predictions = View("selection", study.frozen).predictions(batch)
+    (targets,) = predictions.targets(batch.graphs.relevant.nonzero()[:, 0])
     whole, early, none = (targets.log_probability(targets.ones() * w).exp() for w in (1, 0.01, 0))
     assert (early - none).mean() > 0.5  # Most of the change comes in the first 1% of the path.
     found = targets.total(IntegratedGradients().explain(targets, 0).links)
@@ -155,7 +157,7 @@ def test_attention_is_followed_back_through_the_layers(make_view, rows):
     found = BUILT_IN["attention"]().explain(targets, 0).links
     for node in (0, 3):
         mass, flow = {node: 1.0}, torch.zeros(len(edges))
-        for incoming, outgoing in reversed(targets.scene.encoding.attention):
+        for incoming, outgoing in reversed(targets.predictions.encoding.attention):
             passed = defaultdict(float)
             for edge, (source, target) in enumerate(edges):
                 for shares, reader, read in (
@@ -174,13 +176,15 @@ def test_attention_is_followed_back_through_the_layers(make_view, rows):
 
 def test_fidelity_deletes_or_keeps_each_targets_top_links(make_view, rows):
     targets = only_targets(make_view("original"), rows[:1])
-    weights, scene = torch.randn(len(targets.link)), targets.scene
+    weights, predictions = torch.randn(len(targets.link)), targets.predictions
 
     def probability(node, deleted):
         kept = ~torch.isin(targets.links.of_edge, deleted)
         change = Intervention(edge_weight=kept.float())
-        states = scene.classifier.encode(scene.inputs, scene.graphs, change).states
-        return scene.classifier.classify(states).softmax(1)[node, scene.predicted[node]]
+        states = predictions.classifier.encode(
+            predictions.inputs, predictions.graphs, change
+        ).states
+        return predictions.classifier.classify(states).softmax(1)[node, predictions.predicted[node]]
 
     for share, plus, minus in measure_fidelity(targets, weights):
         for node in range(0, len(targets), 3):
@@ -200,7 +204,7 @@ def test_a_question_is_the_generated_one_and_a_span_counts_only_its_words(make_v
 
     weights = torch.rand(len(targets.link))
     change = Intervention(edge_weight=weights[targets.links.of_edge])
-    per_word = view.subject.network(targets.batch, change).likelihood.log_probability
+    per_word = view.frozen.network(targets.batch, change).likelihood.log_probability
     assert targets.batch.question[:, 2].all()
     targets.narrow(range(1, 3))
     assert_close(targets.log_probability(weights), per_word[:, 1:3].mean(1))
@@ -208,7 +212,7 @@ def test_a_question_is_the_generated_one_and_a_span_counts_only_its_words(make_v
 
 def test_the_stand_in_is_a_dense_sum_over_undirected_neighbours(make_view, rows):
     view = make_view("stand_in")
-    model, batch = view.stand_in, view.subject.collate(rows[:2])
+    model, batch = view.stand_in, view.frozen.collate(rows[:2])
     graphs = batch.graphs
     assert Links.of(graphs).edges.max() == 2  # There is a SIMILAR pair, which must count once.
     adjacent = torch.zeros(graphs.num_nodes, graphs.num_nodes)
@@ -221,13 +225,13 @@ def test_the_stand_in_is_a_dense_sum_over_undirected_neighbours(make_view, rows)
         states = states / states.norm(dim=1, keepdim=True)
         states = states.relu() if depth < 2 else states
         outputs.append(states)
-    assert_close(view.scene(batch).logits, model.output(torch.cat(outputs, dim=1)))
+    assert_close(view.predictions(batch).logits, model.output(torch.cat(outputs, dim=1)))
 
 
 @pytest.mark.parametrize("kind", ["original", "multihead", "ggnn", "stand_in"])
 def test_randomising_redraws_every_weight_behind_the_selection_in_a_copy(kind, make_view):
     def weights(view):
-        network = view.subject.network
+        network = view.frozen.network
         parts = [view.stand_in] if view.stand_in else [network.graph_encoder, network.selector]
         return [weight for part in parts for weight in part.parameters()]
 
@@ -253,6 +257,8 @@ def test_an_explainer_that_lacks_its_method_is_named():
 
 def test_changing_one_gnnexplainer_setting_keeps_the_other_defaults():
     class Tuned(AnalysisSettings):
-        gnnexplainer: GNNExplainer = GNNExplainer(edge_size=0.25)
+        gnnexplainer: GNNExplainerSettings = GNNExplainerSettings(edge_size=0.25)
 
-    assert Tuned(gnnexplainer={"steps": 7}).gnnexplainer == GNNExplainer(steps=7, edge_size=0.25)
+    assert Tuned(gnnexplainer={"steps": 7}).gnnexplainer == GNNExplainerSettings(
+        steps=7, edge_size=0.25
+    )

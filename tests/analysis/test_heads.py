@@ -13,19 +13,19 @@ HEADS = "model=multihead", "heads=2", "task=selection"
 
 
 @pytest.fixture(scope="module")
-def subject(make_subject):
-    return make_subject(*HEADS)
+def frozen(make_frozen):
+    return make_frozen(*HEADS)
 
 
 @pytest.fixture(scope="module")
-def tables(subject, make_study, rows):
-    return study_heads(subject, rows, make_study(subject).settings)
+def tables(frozen, make_study, rows):
+    return study_heads(frozen, rows, make_study(frozen).settings)
 
 
-def choices(subject, rows, layer, direction):
+def choices(frozen, rows, layer, direction):
     """For each node with a choice, what it reads: (label, sender's type, attention per head)."""
-    batch, network = subject.collate(rows), subject.network
-    graphs, labels = batch.graphs, subject.collate.vocabulary.edge_labels
+    batch, network = frozen.collate(rows), frozen.network
+    graphs, labels = batch.graphs, frozen.collate.vocabulary.edge_labels
     attention = network.graph_encoder(network.read(batch).nodes, graphs).attention[layer]
     ends = graphs.edge_index.T.tolist() + [[node, node] for node in range(graphs.num_nodes)]
     names = [labels[label] for label in graphs.edge_label] + ["(self)"] * graphs.num_nodes
@@ -37,8 +37,8 @@ def choices(subject, rows, layer, direction):
 
 
 @pytest.mark.parametrize(("layer", "direction"), [(0, "incoming"), (2, "outgoing")])
-def test_attention_tables_equal_loops(layer, direction, subject, tables, rows):
-    nodes = choices(subject, rows, layer, direction)
+def test_attention_tables_equal_loops(layer, direction, frozen, tables, rows):
+    nodes = choices(frozen, rows, layer, direction)
     here = f"layer == {layer} and direction == '{direction}' and head == 0"
     edges = [(name, kind, s[0], s[0] * len(node)) for node in nodes for name, kind, s in node]
     neighbours = [edge for edge in edges if edge[0] != "(self)"]
@@ -63,11 +63,11 @@ def test_attention_tables_equal_loops(layer, direction, subject, tables, rows):
     assert alike == pytest.approx(np.corrcoef(lifts.T)[0, 1], abs=1e-4)
 
 
-def test_removing_a_head_is_cutting_its_output(make_subject, tables, rows):
-    subject = make_subject(*HEADS)
-    subject.network.graph_encoder.layers[1].outgoing.combine.weight.chunk(2, dim=1)[1].zero_()
-    batch = subject.collate(rows)
-    predicted = torch.sigmoid(subject.network(batch).selection)
+def test_removing_a_head_is_cutting_its_output(make_frozen, tables, rows):
+    frozen = make_frozen(*HEADS)
+    frozen.network.graph_encoder.layers[1].outgoing.combine.weight.chunk(2, dim=1)[1].zero_()
+    batch = frozen.collate(rows)
+    predicted = torch.sigmoid(frozen.network(batch).selection)
     expected = 100 * binary_average_precision(predicted, batch.graphs.relevant.long()).item()
     where = "layer == 1 and direction == 'outgoing' and head == 1 and metric == 'average_precision'"
     (row,) = tables["head_removal"].query(where).itertuples()

@@ -27,12 +27,12 @@ def explainer_of(model, algorithm, kind="model", node_mask="common_attributes"):
 @pytest.mark.parametrize("kind", ["original", "multihead", "ggnn", "stand_in"])
 def test_batched_masks_are_torch_geometrics(kind, make_view, rows):
     view = make_view(kind)
-    scene = view.scene(view.subject.collate(rows[:2]))
-    (targets,) = scene.targets()
+    predictions = view.predictions(view.frozen.collate(rows[:2]))
+    (targets,) = predictions.targets()
     ours, (links, features) = GNNExplainer().explain(targets, 0), GNNExplainer().start(targets, 0)
     assert (ours.links - links.sigmoid()).abs().max() > 0.3
 
-    model = PyGModel(scene)
+    model = PyGModel(predictions)
     for node in (1, len(targets) - 2):  # one of each example
         own = targets.owner == node
         start = torch.zeros(model.edge_index.size(1)).index_put((targets.link[own],), links[own])
@@ -45,9 +45,9 @@ def test_batched_masks_are_torch_geometrics(kind, make_view, rows):
 
 def test_other_algorithms_run_and_leave_the_model_unchanged(make_view, rows):
     view = make_view("original")
-    batch, network = view.subject.collate(rows[:1]), view.subject.network
+    batch, network = view.frozen.collate(rows[:1]), view.frozen.network
     weights, logits = deepcopy(network.state_dict()), network(batch).selection
-    model = PyGModel(view.scene(batch))
+    model = PyGModel(view.predictions(batch))
     x, edges, classes = model.x, model.edge_index, (logits > 0).long()
 
     explainer_of(model, pyg.GNNExplainer(epochs=3))(x, edges, index=0)
@@ -58,7 +58,7 @@ def test_other_algorithms_run_and_leave_the_model_unchanged(make_view, rows):
         learner.algorithm.train(epoch, model, x, edges, target=classes, index=0)
     mask = learner(x, edges, target=classes, index=0).edge_mask
 
-    (target,) = model.scene.targets(torch.tensor([0]))
+    (target,) = model.predictions.targets(torch.tensor([0]))
     assert len(target.link) > 3 and (mask.view(2, -1)[:, target.link] > 0).all()
     assert_close(model(x, edges), logits)
     assert_close(network.state_dict(), weights, atol=0, rtol=0)
@@ -68,18 +68,18 @@ def test_other_algorithms_run_and_leave_the_model_unchanged(make_view, rows):
 
 def test_a_mask_of_zero_deletes_the_link(make_view, rows):
     view = make_view("multihead")
-    scene = view.scene(view.subject.collate(rows[:1]))
-    model = PyGModel(scene)
-    mask = (scene.links.number != 2).float()
+    predictions = view.predictions(view.frozen.collate(rows[:1]))
+    model = PyGModel(predictions)
+    mask = (predictions.links.number != 2).float()
     explainer = explainer_of(model, pyg.DummyExplainer())
     logits = explainer.get_masked_prediction(model.x, model.edge_index, edge_mask=mask)
-    signed = torch.where(scene.predicted.bool(), logits, -logits)
-    assert_close(signed.sigmoid(), scene.without_each[2].exp())
+    signed = torch.where(predictions.predicted.bool(), logits, -logits)
+    assert_close(signed.sigmoid(), predictions.without_each[2].exp())
 
 
 def test_other_edges_are_refused(make_view, rows):
     view = make_view("ggnn")
-    model = PyGModel(view.scene(view.subject.collate(rows[:1])))
+    model = PyGModel(view.predictions(view.frozen.collate(rows[:1])))
     with pytest.raises(DqgError, match="own edge_index"):
         model(model.x, model.edge_index[:, 1:])
 

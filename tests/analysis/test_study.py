@@ -28,9 +28,9 @@ def brief_stand_in(monkeypatch):
 
 @pytest.fixture
 def analyse(make_study):
-    def analyse(subject, rows, **settings):
+    def analyse(frozen, rows, **settings):
         settings = {"control_draws": 1, "check_examples": 1} | settings
-        study = make_study(subject, rows, lambda: rows, **settings)
+        study = make_study(frozen, rows, lambda: rows, **settings)
         results = study.probe(), study.explain()
         for tables in results:
             assert tables or tables.skipped
@@ -52,12 +52,12 @@ def shorten(position, graph):
         for each in SETTINGS
     ],
 )
-def test_each_setting_gives_its_tables(model, edges, task, make_subject, analyse, rows, rebuild):
+def test_each_setting_gives_its_tables(model, edges, task, make_frozen, analyse, rows, rebuild):
     overrides = [f"model={model}", f"edges={edges}", f"task={task}"]
     overrides += ["heads=2"] * (model == "multihead")
-    subject = make_subject(*overrides, *["search.max_length=3"] * (task != "selection"))
+    frozen = make_frozen(*overrides, *["search.max_length=3"] * (task != "selection"))
     names = [name for name in BUILT_IN if name != "integrated_gradients"]
-    probes, explanations = analyse(subject, rebuild(rows[:2], shorten), explainers=names)
+    probes, explanations = analyse(frozen, rebuild(rows[:2], shorten), explainers=names)
 
     reads_edges = model != "no_graph" and edges != "none"
     for table, part, expected in (
@@ -94,54 +94,52 @@ def one_node(position, graph):
 @pytest.mark.parametrize(
     ("change", "edges"), [(no_edges, "parsed"), (one_node, "parsed"), (one_node, "complement")]
 )
-def test_graphs_without_edges_give_reasons(change, edges, make_subject, analyse, rows, rebuild):
-    subject = make_subject("model=multihead", "heads=2", f"edges={edges}")
-    probes, explanations = analyse(subject, rebuild(rows[:2], change))
+def test_graphs_without_edges_give_reasons(change, edges, make_frozen, analyse, rows, rebuild):
+    frozen = make_frozen("model=multihead", "heads=2", f"edges={edges}")
+    probes, explanations = analyse(frozen, rebuild(rows[:2], change))
     assert list(probes) == ["nodes"] and not explanations
     reasons = probes.skipped | explanations.skipped
     assert reasons == dict.fromkeys(reasons, "the examples have no edges") and len(reasons) == 3
 
 
 def test_a_lone_node_among_other_graphs_is_left_out_of_fidelity(
-    make_subject, analyse, rows, rebuild
+    make_frozen, analyse, rows, rebuild
 ):
     rows = rebuild(rows[:2], lambda n, graph: (shorten if n else one_node)(n, graph))
-    subject = make_subject("search.max_length=3")
-    _, explanations = analyse(subject, rows, explainers=["deletion", "gnnexplainer"])
+    frozen = make_frozen("search.max_length=3")
+    _, explanations = analyse(frozen, rows, explainers=["deletion", "gnnexplainer"])
     assert set(explanations["fidelity"]["examples"]) == {1}
 
 
-def test_one_example_gives_figures_without_intervals(make_subject, analyse, rows):
-    subject = make_subject("model=multihead", "heads=1", "task=selection")
-    probes, explanations = analyse(subject, rows[:1], explainers=["deletion", "random"], bleu=True)
+def test_one_example_gives_figures_without_intervals(make_frozen, analyse, rows):
+    frozen = make_frozen("model=multihead", "heads=1", "task=selection")
+    probes, explanations = analyse(frozen, rows[:1], explainers=["deletion", "random"], bleu=True)
     assert probes["edges"]["change"].notna().all() and "bleu4" in probes.skipped
     for table in (probes | explanations).values():
         assert table.filter(regex="_(low|high)$").isna().all(axis=None)
 
 
 @pytest.mark.parametrize("edges", ["full", "complement"])
-def test_dense_graphs_go_through_in_bounded_passes(edges, make_subject, make_study, stores):
-    subject = make_subject("model=multihead", "heads=8", f"edges={edges}", "task=selection")
+def test_dense_graphs_go_through_in_bounded_passes(edges, make_frozen, make_study, stores):
+    frozen = make_frozen("model=multihead", "heads=8", f"edges={edges}", "task=selection")
     rows, passes = stores["train"].take(range(64)), []
     for batch_size in (1, 16, BATCH_SIZE):
-        batches = list(subject.batches(rows, batch_size))
+        batches = list(frozen.batches(rows, batch_size))
         assert sorted(np.concatenate([batch.positions for batch in batches])) == list(range(64))
         budget = batch_size * EDGES_PER_EXAMPLE
         assert all(batch.graphs.num_edges <= budget or len(batch) == 1 for batch in batches)
 
-    encoder = subject.network.graph_encoder
+    encoder = frozen.network.graph_encoder
     encoder.register_forward_pre_hook(lambda _, inputs: passes.append(inputs[1].num_edges))
-    study = make_study(
-        subject, rows[:4], head_examples=1, explainers=["random"], explain_examples=1
-    )
+    study = make_study(frozen, rows[:4], head_examples=1, explainers=["random"], explain_examples=1)
     assert "heads" in study.probe() and study.explain(in_depth=False)
     assert max(passes) <= BATCH_SIZE * EDGES_PER_EXAMPLE < sum(passes)
 
 
-def test_the_checks_run_in_the_callers_inference_mode(make_subject, analyse, rows, rebuild):
-    subject, rows = make_subject("task=selection"), rebuild(rows[:1], shorten)
+def test_the_checks_run_in_the_callers_inference_mode(make_frozen, analyse, rows, rebuild):
+    frozen, rows = make_frozen("task=selection"), rebuild(rows[:1], shorten)
     with torch.inference_mode():
-        _, explanations = analyse(subject, rows, explainers=["gnnexplainer"])
+        _, explanations = analyse(frozen, rows, explainers=["gnnexplainer"])
     assert set(explanations["randomised"]["of"]) == {"selection", "stand_in"}
 
 
@@ -150,6 +148,6 @@ def test_runs_within_a_budget():
     assert [(run.start, run.stop) for run in runs] == [(0, 2), (2, 3), (3, 6), (6, 7)]
 
 
-def test_a_misspelt_explainer_is_refused(make_subject, make_study):
+def test_a_misspelt_explainer_is_refused(make_frozen, make_study):
     with pytest.raises(DqgError, match="no explainer 'gradient'"):
-        make_study(make_subject(), explainer="gradient").explain()
+        make_study(make_frozen(), explainer="gradient").explain()

@@ -16,10 +16,10 @@ NAMES = ["deletion", "random"]
 
 
 @pytest.fixture(scope="module")
-def studied(make_subject, make_study, stores):
+def studied(make_frozen, make_study, stores):
     rows = stores["train"].take(range(13))
-    subject = make_subject("task=selection")
-    study = make_study(subject, rows, explainers=NAMES, explain_examples=10, check_examples=3)
+    frozen = make_frozen("task=selection")
+    study = make_study(frozen, rows, explainers=NAMES, explain_examples=10, check_examples=3)
     return study, study.probe(in_depth=False) | study.explain()
 
 
@@ -79,7 +79,7 @@ def test_subgraphs_count_undirected_edges_above_the_threshold():
 
 def test_randomised_weights_are_compared_by_scipys_spearman_per_target(studied):
     study, tables = studied
-    view = View("selection", study.subject).randomised(1)
+    view = View("selection", study.frozen).randomised(1)
     again = explain_examples(view, study.rows[:3], {"deletion": find_explainer("deletion")}, 0)
     both = study.explained["selection"].links.merge(again.links, on=[*LINK, "explainer"])
     pairs = [rows[["weight_x", "weight_y"]] for _, rows in both.groupby(TARGET) if len(rows) > 1]
@@ -116,14 +116,14 @@ def test_spearman_handles_ties_and_sides_without_order():
     np.testing.assert_allclose(agreement.spearman(first, second), expected)
 
 
-def test_the_stand_in_learns_and_is_compared_by_kappa(make_subject, rows):
-    subject = make_subject("task=selection")
-    stand_in = fit_stand_in(subject, rows, seed=0)
-    views = View("selection", subject), View("stand_in", subject, stand_in)
-    table = pd.DataFrame(agreement.with_stand_in(*views, Judge(subject, rows, 40, 0)))
-    values, batch = table.set_index(["of", "metric"])["value"], subject.collate(rows)
-    real, copied = (view.scene(batch).predicted for view in views)
-    assert torch.equal(real.bool(), subject.network(batch).selection > 0)
+def test_the_stand_in_learns_and_is_compared_by_kappa(make_frozen, rows):
+    frozen = make_frozen("task=selection")
+    stand_in = fit_stand_in(frozen, rows, seed=0)
+    views = View("selection", frozen), View("stand_in", frozen, stand_in)
+    table = pd.DataFrame(agreement.with_stand_in(*views, Judge(frozen, rows, 40, 0)))
+    values, batch = table.set_index(["of", "metric"])["value"], frozen.collate(rows)
+    real, copied = (view.predictions(batch).predicted for view in views)
+    assert torch.equal(real.bool(), frozen.network(batch).selection > 0)
     assert values["both", "kappa"] == pytest.approx(
         binary_cohen_kappa(real, copied).item(), abs=1e-6
     )

@@ -8,8 +8,8 @@ import pytest
 import torch
 
 import dqg
+from dqg.analysis.one_example import _find_span
 from dqg.errors import DqgError
-from dqg.inference.explaining import _find_span
 from dqg.model.questions import Question
 from experiments.explainers import tune
 

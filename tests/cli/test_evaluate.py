@@ -6,7 +6,7 @@ import pytest
 import spacy
 import yaml
 
-from dqg.inference import checkpoint
+from dqg.runs import checkpoint
 
 
 @pytest.fixture

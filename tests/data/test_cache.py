@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from dqg.data import cache
-from dqg.data.cache import GraphCache, describe
+from dqg.data.cache import GraphCache
+from dqg.data.describing import describe
 from dqg.data.readers import read_examples
 from dqg.data.rows import content_seed, to_graphs
 from dqg.data.sources import Files

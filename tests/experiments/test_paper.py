@@ -11,8 +11,8 @@ from hydra import compose, initialize_config_dir
 
 from dqg.cli.composing import CONF, resolve
 from dqg.cli.unread import refuse_unread
+from dqg.config.settings import Settings
 from dqg.data.rows import to_graphs
-from dqg.inference.settings import Settings
 from experiments.paper import published
 from experiments.paper.arms import ARMS
 from experiments.paper.claims import CLAIMS

@@ -5,7 +5,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from dqg.data.store import GraphStore
 from dqg.data.vocabulary import END
-from dqg.model.network import loss_terms
+from dqg.model.loss import loss_terms
 from experiments.speed import bench
 from experiments.speed.__main__ import main
 from experiments.speed.breadth.enlarging import varied
@@ -21,7 +21,9 @@ FP32 = "trainer.precision=32-true"
 @pytest.fixture
 def work(stores, tmp_path, monkeypatch):
     monkeypatch.setattr(Workload, "store", stores["train"])
-    monkeypatch.setattr("dqg.model.linear._WIDE", False)  # torch cannot count oneDNN's products.
+    monkeypatch.setattr(
+        "dqg.model.kernels.linear._WIDE", False
+    )  # torch cannot count oneDNN's products.
     return Workload(None, tmp_path)
 
 

@@ -4,8 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from dqg.model.dropout import Dropout
-from dqg.model.linear import linear, reused_linears, with_round_rows
+from dqg.model.kernels.linear import linear, reused_linears, with_round_rows
 
 
 @pytest.mark.parametrize("layout", ["plain", "transposed", "sliced"])
@@ -51,13 +50,3 @@ def test_reused_layers_take_any_number_of_rows(dtype):
         inputs, outputs = (torch.randint(-1, 2, (2, rows, n)).to(dtype) for n in (130, 1100))
         assert_close(layers(inputs), inputs @ weights.mT + biases.unsqueeze(1))
         assert_close(transposed(outputs), outputs @ weights)
-
-
-@pytest.mark.parametrize("share", [0.1, 0.5])
-def test_dropout_drops_its_share_and_keeps_the_mean(share):
-    torch.manual_seed(0)
-    dropout, ones = Dropout(share), torch.ones(50_001, 4)
-    dropped = dropout(ones)
-    assert_close((dropped == 0).float().mean(0), torch.full((4,), share), atol=0.01, rtol=0)
-    assert dropped.mean() == pytest.approx(1, abs=0.01)
-    assert torch.equal(dropout.eval()(ones), ones)

@@ -12,7 +12,7 @@ import dqg
 from dqg.cli.composing import CONF
 from dqg.data.readers import parse_example
 from dqg.model.intervention import Intervention
-from dqg.model.network import loss_terms
+from dqg.model.loss import loss_terms
 
 MODELS = sorted(path.stem for path in (CONF / "model").glob("*.yaml"))
 GRAPH_MODELS = [name for name in MODELS if name != "no_graph"]

@@ -13,8 +13,8 @@ import dqg
 from dqg.cli.composing import CONF
 from dqg.data.vocabulary import PAD
 from dqg.errors import DqgError
-from dqg.inference import checkpoint
-from dqg.model.network import loss_terms
+from dqg.model.loss import loss_terms
+from dqg.runs import checkpoint
 from tests.tiny_transformers import save_tiny
 
 MODELS = sorted(path.stem for path in (CONF / "model").glob("*.yaml"))

@@ -5,8 +5,9 @@ from itertools import product
 import pytest
 import torch
 
+from dqg.config.decoding import SearchSettings
 from dqg.data.vocabulary import END, PAD, START
-from dqg.model.search import Next, SearchSettings, _best_continuations, beam_search
+from dqg.model.search import Next, _best_continuations, beam_search
 
 WORDS = [END + 1, END + 2, END + 3]
 SIZE = WORDS[-1] + 1

@@ -3,8 +3,8 @@ import pytest
 import torch
 from pytorch_lightning import Trainer
 
-from dqg.inference import checkpoint
 from dqg.model.graph_encoder import GraphEncoder
+from dqg.runs import checkpoint
 from dqg.training.analysis import analysis_callbacks
 from dqg.training.data import GraphData
 from dqg.training.module import QuestionModule

@@ -14,7 +14,7 @@ from torch.testing import assert_close
 
 from dqg.cli.composing import CONF
 from dqg.data.store import GraphStore
-from dqg.model.network import loss_terms
+from dqg.model.loss import loss_terms
 
 MODELS = sorted(path.stem for path in (CONF / "model").glob("*.yaml"))
 NO_DROPOUT = [

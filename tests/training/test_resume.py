@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 
 import dqg
-from dqg.inference import checkpoint
+from dqg.runs import checkpoint
 from dqg.training.data import WORKERS
 from dqg.training.module import QuestionModule
 

@@ -10,7 +10,7 @@ import yaml
 import dqg
 from dqg.data.rows import to_graphs
 from dqg.graphs.tokenizer import tokenize
-from dqg.inference import checkpoint
+from dqg.runs import checkpoint
 from dqg.training.scoring import score_split
 
 QUESTION_SCORES = {"bleu1", "bleu2", "bleu3", "bleu4", "rouge_l", "loss_nll", "loss_coverage"}

@@ -23,8 +23,8 @@ from pytorch_lightning.utilities import rank_zero_only
 from wandb.proto.wandb_internal_pb2 import Record
 
 from dqg.cli.composing import CONF
+from dqg.config.components import instantiate
 from dqg.errors import DqgError
-from dqg.inference.components import instantiate
 from dqg.report.tables import write_table
 from dqg.training.loggers import RunInfo, RunLogger
 from dqg.training.wandb_results import SAMPLED_QUESTIONS

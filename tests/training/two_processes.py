@@ -9,8 +9,8 @@ from hydra import compose, initialize_config_dir
 from pytorch_lightning import Callback
 
 from dqg.cli.composing import CONF, resolve
+from dqg.config.settings import Settings
 from dqg.data.store import GraphStore
-from dqg.inference.settings import Settings
 from dqg.training.data import GraphData
 from dqg.training.module import QuestionModule
 from dqg.training.start import starting_model

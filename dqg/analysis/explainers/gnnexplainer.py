@@ -5,28 +5,17 @@ So a batch gives the masks that separate runs would.
 """
 
 import torch
-from pydantic import ConfigDict, NonNegativeFloat, PositiveFloat, PositiveInt
-from pydantic.dataclasses import dataclass
 from torch import Tensor
 
-from dqg.analysis.chance import normal
 from dqg.analysis.explainers.base import Attribution, Explainer
+from dqg.analysis.hashed_random import normal
 from dqg.analysis.targets import Targets
+from dqg.config.analysis import GNNExplainerSettings
 from dqg.data.graph_batch import FEATURES
 
 
-@dataclass(frozen=True, config=ConfigDict(extra="forbid"))
-class GNNExplainer(Explainer):
-    """The defaults are the published ones."""
-
+class GNNExplainer(GNNExplainerSettings, Explainer):
     gives_masks = uses_seed = True
-
-    steps: PositiveInt = 100
-    lr: PositiveFloat = 0.1
-    edge_size: NonNegativeFloat = 0.005  # on the edge mask's sum
-    edge_entropy: NonNegativeFloat = 1.0
-    feature_size: NonNegativeFloat = 1.0  # on the feature mask's mean
-    feature_entropy: NonNegativeFloat = 0.1
 
     def explain(self, targets: Targets, seed: int) -> Attribution:
         links, features = (logits.requires_grad_() for logits in self.start(targets, seed))

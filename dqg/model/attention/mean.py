@@ -6,7 +6,7 @@ out_i = sum_j w_ij W h_j / sum_j w_ij
 from torch import Tensor
 
 from dqg.model.attention.base import Attention, Neighbours
-from dqg.model.linear import Linear
+from dqg.model.kernels import Linear
 
 
 class MeanAttention(Attention):

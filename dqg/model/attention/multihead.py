@@ -12,7 +12,7 @@ from pydantic import PositiveInt
 from torch import Tensor
 
 from dqg.model.attention.base import Attention, Neighbours, pair_scores
-from dqg.model.linear import Linear
+from dqg.model.kernels import Linear
 
 
 class MultiHeadAttention(Attention):

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from dqg.graphs.graph import NODE_TYPES
 from dqg.model.attention.base import Attention, Neighbours, pair_scores
-from dqg.model.linear import Linear, linear, product, product_type, spare_rows
+from dqg.model.kernels.linear import Linear, linear, product, product_type, spare_rows
 
 WORTH_SORTING = 128  # nodes
 

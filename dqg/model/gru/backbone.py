@@ -7,14 +7,16 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor
 
+from dqg.config.decoding import SearchSettings
+from dqg.config.section import Probability
 from dqg.data.text_batch import Source, WordFeature, feature_sizes
 from dqg.data.vectors import load_vectors
 from dqg.data.vocabulary import Vocabulary
-from dqg.model.backbone import Backbone, Document, Likelihood, Memory, Probability
+from dqg.model.backbone import Backbone, Document, Likelihood, Memory
 from dqg.model.gru.decoder import Decoder, DecoderStepper
 from dqg.model.gru.embedding import DEVIATION
 from dqg.model.gru.encoder import Encoder
-from dqg.model.search import Hypotheses, SearchSettings, beam_search
+from dqg.model.search import Hypotheses, beam_search
 
 Even = Annotated[int, Field(gt=0, multiple_of=2)]
 

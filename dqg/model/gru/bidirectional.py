@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.backends import cudnn
 
 from dqg.model.gru.packed import PackedGRU
-from dqg.model.linear import linear, product_type
+from dqg.model.kernels.linear import linear, product_type
 
 
 class BidirectionalGRU(nn.Module):

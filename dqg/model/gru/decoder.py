@@ -7,12 +7,11 @@ from torch.nn.functional import pad
 from dqg.data.text_batch import Source
 from dqg.data.vocabulary import PAD, START, UNKNOWN
 from dqg.model.backbone import Likelihood, Memory
-from dqg.model.dropout import Dropout
 from dqg.model.gru.embedding import WordEmbedding
 from dqg.model.gru.readout import Readout
 from dqg.model.gru.recurrence import Attended, Loop, Recurrence, Weights
 from dqg.model.gru.unrolled import unrolled
-from dqg.model.linear import Linear
+from dqg.model.kernels import Linear
 from dqg.model.search import Next
 
 COPY_CUES = 3
@@ -37,7 +36,7 @@ class Decoder(nn.Module):
         super().__init__()
         self.target_size, self.cues = target_size, COPY_CUES if copy_cues else 0
         self.embedding = None if tied else WordEmbedding(target_size, embedding_size)
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
         self.first_state = Linear(word_size + embedding_size, size)
         memory_size = word_size + node_size
         self.recurrence = Recurrence(embedding_size, memory_size, size, attention_size, self.cues)

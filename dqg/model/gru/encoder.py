@@ -7,10 +7,9 @@ from torch import Tensor, nn
 from dqg.data.text_batch import WORD_FEATURES, Source, WordFeature
 from dqg.data.vocabulary import PAD, UNKNOWN
 from dqg.model.backbone import Document
-from dqg.model.dropout import Dropout
 from dqg.model.gru.bidirectional import BidirectionalGRU
 from dqg.model.gru.embedding import WordEmbedding
-from dqg.model.linear import product_type
+from dqg.model.kernels.linear import product_type
 
 FEATURE_SIZE = 16
 
@@ -31,7 +30,7 @@ class Encoder(nn.Module):
             {name: nn.Embedding(values, FEATURE_SIZE) for name, values in features.items()}
         )
         self.gru = BidirectionalGRU(embedding_size + len(features) * FEATURE_SIZE, size)
-        self.dropout, self.word_dropout = Dropout(dropout), word_dropout
+        self.dropout, self.word_dropout = nn.Dropout(dropout), word_dropout
 
     def forward(self, source: Source) -> Document:
         words = source.words

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from dqg.model.gru.cell import advance, slopes
-from dqg.model.linear import reused_linears
+from dqg.model.kernels.linear import reused_linears
 
 
 class PackedGRU(torch.autograd.Function):

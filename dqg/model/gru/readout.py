@@ -9,9 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, pad
 
-from dqg.model.dropout import Dropout
 from dqg.model.gru.vocabulary_loss import TINY, log_softmax_at
-from dqg.model.linear import Linear, reused_linear
+from dqg.model.kernels.linear import Linear, reused_linear
 from dqg.model.search import BLOCK, Next
 
 TIED_SCALE = 0.25  # Embeddings are larger than an output layer starts out.
@@ -26,7 +25,7 @@ class Readout(nn.Module):
     ) -> None:
         super().__init__()
         self.maxout = Linear(input_size, 2 * size)
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
         self.copy_gate = Linear(input_size, 1)
         self.vocabulary = None if tied else Linear(size, target_size, bias=False)
         self.bias = nn.Parameter(torch.zeros(target_size))

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from dqg.model.gru.cell import advance
-from dqg.model.linear import Linear, reused_linear, reused_weighted_sum
+from dqg.model.kernels.linear import Linear, reused_linear, reused_weighted_sum
 
 
 class State(NamedTuple):

@@ -13,7 +13,7 @@ from torch.nn.functional import pad
 
 from dqg.model.gru.cell import slopes
 from dqg.model.gru.recurrence import Attended, Loop, Weights
-from dqg.model.linear import reused_linear, reused_weighted_sum, weight_gradient
+from dqg.model.kernels.linear import reused_linear, reused_weighted_sum, weight_gradient
 
 
 def unrolled(

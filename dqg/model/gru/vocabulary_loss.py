@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from dqg.model.linear import product, product_type, reused_linear, with_round_rows
+from dqg.model.kernels.linear import product, product_type, reused_linear, with_round_rows
 
 TINY = 1e-30  # keeps the logarithm of a vanishing probability, and its gradient, finite
 LOGITS_PER_CHUNK = 2**25

@@ -9,17 +9,19 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
+from dqg.config.decoding import SearchSettings
+from dqg.config.section import Probability
 from dqg.data.subwords import SubwordSource, subwords_of
 from dqg.data.text_batch import WORD_FEATURES, Source, WordFeature, feature_sizes
 from dqg.data.vocabulary import PAD, Vocabulary
 from dqg.errors import DqgError
-from dqg.model.backbone import Backbone, Document, Likelihood, Memory, Probability
-from dqg.model.linear import product_type
+from dqg.model.backbone import Backbone, Document, Likelihood, Memory
+from dqg.model.kernels.linear import product_type
 from dqg.model.pretrained.alignment import to_subwords, to_words
 from dqg.model.pretrained.decoder import Decoder, DecoderStepper
 from dqg.model.pretrained.ids import ModelIds
 from dqg.model.pretrained.loading import FamilyName, download, rebuild
-from dqg.model.search import Hypotheses, SearchSettings, beam_search
+from dqg.model.search import Hypotheses, beam_search
 
 # So that a mark can grow, within an epoch, to the size of an embedding: 0.07 in BART, 23 in T5.
 FEATURE_SCALE: dict[FamilyName, float] = {"bart": 7, "t5": 2300}

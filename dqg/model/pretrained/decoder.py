@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from dqg.data.subwords import SubwordSource
 from dqg.data.vocabulary import PAD
 from dqg.model.backbone import Likelihood, Memory
-from dqg.model.linear import Linear, product_type
+from dqg.model.kernels.linear import Linear, product_type
 from dqg.model.pretrained.alignment import to_subwords
 from dqg.model.pretrained.ids import ModelIds
 from dqg.model.search import Next

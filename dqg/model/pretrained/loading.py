@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from dqg.data.vocabulary import Pretrained
 from dqg.errors import DqgError
-from dqg.model.linear import product
+from dqg.model.kernels.linear import product
 
 FamilyName = Literal["t5", "bart"]
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from dqg.report.names import CURVES
 from dqg.report.page.blocks import Block, Grid, Section
 from dqg.report.page.charts import Line, Lines
 from dqg.report.page.groups import Group
 from dqg.report.page.results import Results
 from dqg.report.page.words import PROBE_METRICS
+from dqg.runs.names import CURVES
 
 TITLES = {
     "loss": "Loss",

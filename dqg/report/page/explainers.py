@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from dqg.report.names import EXPLANATIONS
 from dqg.report.page.blocks import Block, Folded, Grid, Section, Table, Tabs
 from dqg.report.page.charts import Line, Lines
 from dqg.report.page.results import Results
 from dqg.report.page.setup import settings_of
 from dqg.report.page.words import VIEWS, counted, digits_for, estimate, listed
+from dqg.runs.names import EXPLANATIONS
 
 CURVES = {
     "fidelity_plus": "Fidelity+: top links deleted (higher is better)",

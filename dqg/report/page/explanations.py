@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dqg.report.names import EXPLANATIONS
 from dqg.report.page.results import Results
+from dqg.runs.names import EXPLANATIONS
 
 Link = list[Any]  # source, target, label, and whether it runs both ways (None: unknown)
 LINK = ["source", "target", "label"]

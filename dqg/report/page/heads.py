@@ -4,11 +4,11 @@ import math
 
 import pandas as pd
 
-from dqg.report.names import PROBES
 from dqg.report.page.blocks import Block, Section, Table, Tabs
 from dqg.report.page.charts import HeatMap, Shade
 from dqg.report.page.results import Results
 from dqg.report.page.words import counted, digits_for, number, probe_metrics
+from dqg.runs.names import PROBES
 
 PLACE = ["layer", "direction"]
 COLUMNS = {

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from dqg.report.names import PROBES
 from dqg.report.page.blocks import Block, Folded, Section, Table, Tabs
 from dqg.report.page.charts import Bar, Bars, HeatMap, Shade
 from dqg.report.page.results import Results
 from dqg.report.page.setup import settings_of
 from dqg.report.page.words import counted, digits_for, estimate, listed, number, probe_metrics
+from dqg.runs.names import PROBES
 
 CHANGE = "metric examples baseline change change_low change_high"
 CONTROL = "label edges control beyond_control beyond_control_low beyond_control_high"

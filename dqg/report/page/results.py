@@ -12,8 +12,8 @@ import pandas as pd
 import yaml
 
 from dqg.errors import DqgError
-from dqg.report import names
 from dqg.report.tables import read_table
+from dqg.runs import names
 
 Line = dict[str, Any]
 Read = TypeVar("Read")

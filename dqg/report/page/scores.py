@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from dqg.metrics.bootstrap import interval
-from dqg.report.names import EXPLANATIONS, PREDICTIONS
 from dqg.report.page.blocks import Cell, Folded, Section, Table, Tiles
 from dqg.report.page.resampling import resampled
 from dqg.report.page.results import Results
 from dqg.report.page.setup import settings_of
 from dqg.report.page.words import HEADLINE, SCORES, counted, estimate, listed, number, span
+from dqg.runs.names import EXPLANATIONS, PREDICTIONS
 
 SYNTHETIC = "The data is the bundled synthetic sample, so its numbers mean nothing."
 

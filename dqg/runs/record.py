@@ -10,8 +10,6 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-import dqg
-
 FORMAT_VERSION = 1
 MAY_CHANGE = ("analysis", "cache_dir", "checkpoint_minutes")  # They decide no weight or score.
 
@@ -23,7 +21,7 @@ def _packages() -> dict[str, str]:
 
 def _commit() -> str | None:
     """Of dqg's own checkout, marked if it has changes; None for an installed wheel."""
-    checkout = Path(dqg.__file__).parents[1]
+    checkout = Path(__file__).parents[2]
     if (checkout / ".git").exists():
         with suppress(OSError, subprocess.CalledProcessError):
             command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]

@@ -2,14 +2,13 @@
 
 from torch import Tensor
 
+from dqg.config.components import check, instantiate
+from dqg.config.settings import Settings
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
-from dqg.inference.components import check, instantiate
-from dqg.inference.settings import Settings
-from dqg.model.attention import Attention
 from dqg.model.backbone import Backbone
-from dqg.model.graph_encoder import GraphEncoder, GraphLayer
-from dqg.model.linear import Linear
+from dqg.model.graph_building import build_graph_encoder, check_graph_layer
+from dqg.model.kernels import Linear
 from dqg.model.network import Network
 from dqg.model.pooling import NodePooling
 from dqg.model.pretrained import PretrainedBackbone
@@ -19,12 +18,11 @@ GIVEN_TO_BACKBONE = ("vocabulary", "node_size", "generates")
 
 
 def check_network(settings: Settings) -> None:
-    """Refuse now what `assemble` would, as its vocabulary can take minutes to build."""
+    """Refuse now what `build_network` would, as its vocabulary can take minutes to build."""
     backbone, _ = check("backbone", settings.backbone, Backbone, GIVEN_TO_BACKBONE)
     if issubclass(backbone, PretrainedBackbone):
         _check_pretrained(settings)
-    if attention := settings.model.attention:
-        check("model.attention", attention, Attention, ("size", "edge_labels", "dropout"))
+    check_graph_layer(settings)
 
 
 def _check_pretrained(settings: Settings) -> None:
@@ -45,7 +43,7 @@ def download(settings: Settings, vocabulary: Vocabulary) -> tuple[Vocabulary, di
     return backbone.download(vocabulary, its_settings)
 
 
-def assemble(settings: Settings, vocabulary: Vocabulary) -> Network:
+def build_network(settings: Settings, vocabulary: Vocabulary) -> Network:
     nodes, model = settings.nodes, settings.model
     backbone = instantiate(
         "backbone",
@@ -58,21 +56,10 @@ def assemble(settings: Settings, vocabulary: Vocabulary) -> Network:
     if not (model.layers or settings.selects):
         return Network(backbone, None, None, None, generates=True)
 
-    def attention() -> Attention:
-        return instantiate(
-            "model.attention",
-            model.attention or {},
-            Attention,
-            size=nodes.size,
-            edge_labels=len(vocabulary.edge_labels),
-            dropout=nodes.attention_dropout,
-        )
-
-    layers = [GraphLayer(attention, nodes.size, nodes.dropout) for _ in range(model.layers)]
     return Network(
         backbone,
         NodePooling(backbone.word_size, nodes.pooling_size, nodes.size),
-        GraphEncoder(layers, nodes.size, nodes.feature_size, len(vocabulary.tags)),
+        build_graph_encoder(settings, vocabulary),
         Linear(nodes.size, 1) if settings.selects else None,
         settings.generates,
     )

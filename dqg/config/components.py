@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from dqg.config.section import Component
 from dqg.errors import DqgError
-from dqg.inference.settings import Component
 
 Built = TypeVar("Built")
 

@@ -6,65 +6,61 @@ from itertools import accumulate
 
 import torch
 
-from dqg.analysis.explaining import View, explain_targets
+from dqg.analysis.explaining import Explained, View, explain_targets
+from dqg.analysis.frozen import FrozenModel
+from dqg.analysis.naming import find_node
 from dqg.analysis.question_targets import QuestionTargets
 from dqg.analysis.results import full_precision
-from dqg.analysis.settings import AnalysisSettings
 from dqg.analysis.study import explainer_for
-from dqg.analysis.subject import Subject
 from dqg.analysis.targets import Targets
+from dqg.config.analysis import AnalysisSettings
 from dqg.data.batch import Batch
 from dqg.data.rows import to_graphs
 from dqg.errors import DqgError
-from dqg.inference.naming import find_node
 from dqg.model.questions import Question
-from dqg.report.explanation import Explanation
 
 NO_QUESTIONS = "this model was trained with task=selection, so it writes no questions"
 
 
 def explain_one(
-    subject: Subject,
+    frozen: FrozenModel,
     batch: Batch,
     settings: AnalysisSettings,
     name: str,
     node: int | str | None,
     span: str | None,
-) -> Explanation:
-    require_edges(subject)
+) -> Explained:
+    require_edges(frozen)
     if node is not None and span is not None:
         raise DqgError("explain either a node or a span of the question")
-    of_question = node is None and subject.network.generates
+    of_question = node is None and frozen.network.generates
     if span is not None and not of_question:
         raise DqgError(NO_QUESTIONS)
-    view = View("question", subject) if of_question else selection_view(subject)
+    view = View("question", frozen) if of_question else selection_view(frozen)
     explainer = explainer_for(view, name, settings)
-    with full_precision(subject.device):
+    with full_precision(frozen.device):
         targets: Targets
         if of_question:
-            targets = QuestionTargets(subject, batch, subject.network.read(batch))
+            targets = QuestionTargets(frozen, batch, frozen.network.read(batch))
             if span is not None:
                 targets.narrow(_find_span(targets.questions[0], span))
         else:
-            scene = view.scene(batch)
-            likeliest = int(scene.logits[:, 1].argmax())
+            predictions = view.predictions(batch)
+            likeliest = int(predictions.logits[:, 1].argmax())
             chosen = likeliest if node is None else find_node(to_graphs(batch.rows)[0], node)
-            (targets,) = scene.targets(torch.tensor([chosen], device=subject.device))
-        found = explain_targets(subject, batch, targets, {name: explainer}, settings.seed)
-    shown = Explanation.from_tables(found, found.targets.iloc[0], name, batch.rows, subject)
-    shown.span = span
-    return shown
+            (targets,) = predictions.targets(torch.tensor([chosen], device=frozen.device))
+        return explain_targets(frozen, batch, targets, {name: explainer}, settings.seed)
 
 
-def require_edges(subject: Subject) -> None:
-    if reason := subject.why_no_edges:
+def require_edges(frozen: FrozenModel) -> None:
+    if reason := frozen.why_no_edges:
         raise DqgError(f"there is nothing to explain: {reason}")
 
 
-def selection_view(subject: Subject) -> View:
-    if not subject.selects:
+def selection_view(frozen: FrozenModel) -> View:
+    if not frozen.selects:
         raise DqgError("this model was trained with task=generation, so it selects no nodes")
-    return View("selection", subject)
+    return View("selection", frozen)
 
 
 def _find_span(question: Question, span: str) -> range:

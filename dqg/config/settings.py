@@ -1,60 +1,27 @@
 """A run's settings, checked. A key that nothing reads is an error, not a default."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
-    model_validator,
 )
 
-from dqg.analysis.settings import AnalysisSettings
-from dqg.data.graph_batch import EdgeSetting, LabelSetting
+from dqg.config.analysis import AnalysisSettings
+from dqg.config.decoding import LossSettings, SearchSettings
+from dqg.config.graph_model import EdgeSetting, LabelSetting, ModelSettings, NodeSettings
+from dqg.config.section import Component, Probability, Section
 from dqg.errors import DqgError
-from dqg.model.backbone import Probability
-from dqg.model.search import SearchSettings
-
-Component = dict[str, Any]  # `_target_` names a class, and the other keys are its arguments
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class ModelSettings(Section):
-    layers: NonNegativeInt
-    attention: Component | None
-
-    @model_validator(mode="after")
-    def _layers_have_attention(self) -> Self:
-        if bool(self.layers) != bool(self.attention):
-            raise ValueError("layers is 0 for model=no_graph, and at least 1 for the others")
-        return self
 
 
 class VocabularySettings(Section):
     max_words: int = Field(ge=10)
     source_min_count: PositiveInt
     target_min_count: PositiveInt
-
-
-class NodeSettings(Section):
-    size: PositiveInt
-    feature_size: PositiveInt
-    pooling_size: PositiveInt
-    dropout: Probability
-    attention_dropout: Probability
-
-
-class LossSettings(Section):
-    coverage: NonNegativeFloat | None  # None for a decoder that has no coverage
-    selection: PositiveFloat
 
 
 class OptimizerSettings(Section):
@@ -90,6 +57,7 @@ class Settings(Section):
     loss: LossSettings
     optimizer: OptimizerSettings
     search: SearchSettings
+    kernels: bool = True
 
     @classmethod
     def check(cls, config: dict[str, Any]) -> "Settings":

@@ -3,20 +3,40 @@
 from dataclasses import asdict
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
+from pydantic.dataclasses import dataclass
 
-from dqg.analysis.explainers import BUILT_IN, GNNExplainer
+from dqg.config.section import Section
+
+EXPLAINERS = ("deletion", "gnnexplainer", "integrated_gradients", "attention", "random")
 
 
-class AnalysisSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+@dataclass(frozen=True, config=ConfigDict(extra="forbid"))
+class GNNExplainerSettings:
+    """The defaults are the published ones."""
 
+    steps: PositiveInt = 100
+    lr: PositiveFloat = 0.1
+    edge_size: NonNegativeFloat = 0.005  # on the edge mask's sum
+    edge_entropy: NonNegativeFloat = 1.0
+    feature_size: NonNegativeFloat = 1.0  # on the feature mask's mean
+    feature_entropy: NonNegativeFloat = 0.1
+
+
+class AnalysisSettings(Section):
     mode: Literal["full", "quick", "off"] = "full"
     seed: int = Field(default=0, ge=0)
     resamples: int = Field(default=1000, ge=40)
 
     # How many examples each part takes. Each takes the first of one fixed order.
-    epoch_probe_examples: PositiveInt = 40
+    epoch_probe_examples: PositiveInt = 300
     epoch_explain_examples: PositiveInt = 8
     probe_examples: PositiveInt | None = None  # the whole split
     head_examples: PositiveInt = 200
@@ -29,11 +49,11 @@ class AnalysisSettings(BaseModel):
     bleu: bool = False
 
     explainer: str = "integrated_gradients"  # for epochs, pictures and Python
-    explainers: list[str] = Field(default=list(BUILT_IN), min_length=1)  # compared at the end
+    explainers: list[str] = Field(default=list(EXPLAINERS), min_length=1)  # compared at the end
     questions: bool = True  # explain generated questions as well as nodes
     threshold: float = Field(default=0.5, gt=0, le=1)
     # On the real model, where the published entropy penalty leaves masks no better than chance.
-    gnnexplainer: GNNExplainer = GNNExplainer(
+    gnnexplainer: GNNExplainerSettings = GNNExplainerSettings(
         lr=0.5, edge_entropy=0, feature_size=0, feature_entropy=0
     )
 

@@ -10,25 +10,25 @@ import torch
 from torch import nn
 
 from dqg.analysis.budget import EDGES_PER_EXAMPLE, within_budget
+from dqg.config.decoding import SearchSettings
 from dqg.data.batch import Batch, Collator
 from dqg.data.rows import lengths
 from dqg.data.sampling import scoring_batches
 from dqg.data.store import GraphStore
 from dqg.data.vocabulary import PAD
 from dqg.model.network import Network
-from dqg.model.search import SearchSettings
 
 UNLABELLED = "(unlabelled)"  # the edges of full and complement graphs
 
 
 @dataclass(frozen=True)
-class Subject:
+class FrozenModel:
     network: Network
     collate: Collator
     search: SearchSettings
 
     @classmethod
-    def copy_of(cls, network: Network, collate: Collator, search: SearchSettings) -> "Subject":
+    def copy_of(cls, network: Network, collate: Collator, search: SearchSettings) -> "FrozenModel":
         """A frozen fp32 copy, so that nothing done to it can reach a model in training."""
         with torch.inference_mode(False):
             return cls(deepcopy(network).float().eval().requires_grad_(False), collate, search)
@@ -75,7 +75,7 @@ class Subject:
             for part in within_budget(edges[alike], size * EDGES_PER_EXAMPLE):
                 yield self.collate(rows.take(alike[part]), alike[part]).to(self.device)
 
-    def randomised(self, seed: int) -> "Subject":
+    def randomised(self, seed: int) -> "FrozenModel":
         """The same model with its graph encoder and selector drawn afresh."""
         network = deepcopy(self.network)
         redraw([part for part in (network.graph_encoder, network.selector) if part], seed)

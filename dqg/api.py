@@ -10,11 +10,17 @@ from typing import Any
 import pyarrow as pa
 import torch
 
+from dqg.analysis.changes import Names, Nodes, Pairs, is_collection
+from dqg.analysis.frozen import FrozenModel, fixed_subset
+from dqg.analysis.one_example import NO_QUESTIONS, explain_one, require_edges, selection_view
 from dqg.analysis.pyg import PyGModel
 from dqg.analysis.study import Study
-from dqg.analysis.subject import Subject, fixed_subset
+from dqg.analysis.what_if import contrast_one
+from dqg.config.components import refuse_untrusted
+from dqg.config.settings import Settings
 from dqg.data.batch import Batch, Collator
-from dqg.data.cache import GraphCache, describe
+from dqg.data.cache import GraphCache
+from dqg.data.describing import describe
 from dqg.data.readers import parse_example
 from dqg.data.rows import lengths, to_rows
 from dqg.data.sampling import scoring_batches
@@ -24,18 +30,14 @@ from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example
-from dqg.inference import checkpoint
-from dqg.inference.assembly import assemble
-from dqg.inference.changes import Names, Nodes, Pairs, is_collection
-from dqg.inference.components import instantiate, refuse_untrusted
-from dqg.inference.explaining import NO_QUESTIONS, explain_one, require_edges, selection_view
-from dqg.inference.settings import Settings
-from dqg.inference.what_if import contrast_one
+from dqg.graphs.kinds import builder_from
 from dqg.metrics.content import is_span
+from dqg.model.building import build_network
 from dqg.model.network import Network
 from dqg.model.questions import Question, as_questions
 from dqg.report.contrast import Contrast
 from dqg.report.explanation import Explanation
+from dqg.runs import checkpoint
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +75,7 @@ class Model:
             raise DqgError(f"{run} is from another release of dqg: {error}") from None
         settings = Settings.check(_merge(config, overrides or {}))
         try:
-            return cls.from_weights(settings, vocabulary, weights)
+            return cls.from_weights(settings, Vocabulary.from_dict(vocabulary), weights)
         except WeightsDiffer as error:
             raise DqgError(f"{run} is from another release of dqg: its weights differ") from error
 
@@ -83,7 +85,7 @@ class Model:
     ) -> "Model":
         """Ready for scoring. The caller's random state is left alone."""
         with torch.random.fork_rng(devices=[]):
-            network = assemble(settings, vocabulary)
+            network = build_network(settings, vocabulary)
         try:
             network.load_state_dict(weights)
         except RuntimeError as error:
@@ -91,7 +93,7 @@ class Model:
         return cls(settings, vocabulary, network.eval())
 
     def save(self, path: Path) -> None:
-        checkpoint.write(path, self.settings, self.vocabulary, self.network)
+        checkpoint.write(path, self.settings, self.vocabulary.to_dict(), self.network)
 
     def to(self, device: torch.device | str) -> "Model":
         self.network.to(_available(device))
@@ -103,7 +105,7 @@ class Model:
 
     @cached_property
     def builder(self) -> GraphBuilder:
-        return instantiate("graph", self.settings.graph, GraphBuilder)
+        return builder_from(self.settings.graph)
 
     @property
     def collate(self) -> Collator:
@@ -170,9 +172,11 @@ class Model:
         likeliest node.
         """
         batch, settings = self._batch(context, answer), self.settings.analysis
-        return explain_one(
-            self.subject(), batch, settings, explainer or settings.explainer, node, span
-        )
+        frozen, name = self.frozen(), explainer or settings.explainer
+        found = explain_one(frozen, batch, settings, name, node, span)
+        shown = Explanation.from_tables(found, found.targets.iloc[0], name, batch.rows, frozen)
+        shown.span = span
+        return shown
 
     def what_if(
         self,
@@ -189,7 +193,8 @@ class Model:
         `remove` names an edge label, and `cut` a pair of nodes, by number or text. `mask` names
         a feature to zero, in all nodes or in `nodes`. Each takes a list too.
         """
-        return contrast_one(self.subject(), self._batch(context, answer), remove, cut, mask, nodes)
+        batch = self._batch(context, answer)
+        return Contrast.of(*contrast_one(self.frozen(), batch, remove, cut, mask, nodes))
 
     def study(self, file: str | Path, train: str | Path | None = None, **settings: Any) -> Study:
         """The analysis of a file's examples: call `.probe()` or `.explain()` on it for tables.
@@ -212,17 +217,17 @@ class Model:
             return fixed_subset(stores[split], size)
 
         training = partial(rows, "train", analysis.stand_in_examples) if train else None
-        return Study(self.subject(), rows("test"), analysis, training)
+        return Study(self.frozen(), rows("test"), analysis, training)
 
     def as_pyg(self, context: Context, answer: str) -> PyGModel:
         """The content selector on one example, for torch-geometric's `Explainer`."""
-        subject = self.subject()
-        require_edges(subject)
-        return PyGModel(selection_view(subject).scene(self._batch(context, answer)))
+        frozen = self.frozen()
+        require_edges(frozen)
+        return PyGModel(selection_view(frozen).predictions(self._batch(context, answer)))
 
-    def subject(self) -> Subject:
+    def frozen(self) -> FrozenModel:
         """A frozen copy of the network as it is now, for analysis."""
-        return Subject.copy_of(self.network, self.collate, self.settings.search)
+        return FrozenModel.copy_of(self.network, self.collate, self.settings.search)
 
     def _batch(self, context: Context, answer: str) -> Batch:
         with torch.inference_mode(False):

@@ -14,11 +14,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from dqg.data.vocabulary import Vocabulary
+from dqg.config.settings import Settings
 from dqg.errors import DqgError
 from dqg.files import replacing
-from dqg.inference.settings import Settings
-from dqg.model.network import Network
 
 FORMAT_VERSION = 1
 BEST = Path("checkpoints", "best.ckpt")
@@ -44,19 +42,21 @@ class Damaged(DqgError):
 
 class Checkpoint(NamedTuple):
     config: dict[str, Any]
-    vocabulary: Vocabulary
+    vocabulary: dict[str, Any]
     weights: dict[str, Tensor]
 
 
-def header(settings: Settings, vocabulary: Vocabulary) -> dict[str, Any]:
+def header(settings: Settings, vocabulary: dict[str, Any]) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "config": settings.model_dump(mode="json"),
-        "vocabulary": vocabulary.to_dict(),
+        "vocabulary": vocabulary,
     }
 
 
-def write(path: Path, settings: Settings, vocabulary: Vocabulary, network: Network) -> None:
+def write(
+    path: Path, settings: Settings, vocabulary: dict[str, Any], network: torch.nn.Module
+) -> None:
     named = network.state_dict(prefix="network.", keep_vars=True)
     on_cpu = {w: w.detach().cpu() for w in named.values()}  # Tied weights are stored once.
     weights = {name: on_cpu[w] for name, w in named.items()}
@@ -71,7 +71,7 @@ def read(run: str | Path) -> Checkpoint:
     stored = load(path / BEST if path.is_dir() else path)
     return Checkpoint(
         stored["dqg"]["config"],
-        Vocabulary.from_dict(stored["dqg"]["vocabulary"]),
+        stored["dqg"]["vocabulary"],
         {name.removeprefix("network."): weight for name, weight in stored["state_dict"].items()},
     )
 

@@ -5,27 +5,27 @@ from typing import Any
 
 import pyarrow as pa
 
-from dqg.analysis.subject import UNLABELLED, Subject
+from dqg.analysis.frozen import UNLABELLED, FrozenModel
+from dqg.analysis.naming import NodeName, find_node, list_nodes, matching_nodes
 from dqg.data.graph_batch import FEATURES
 from dqg.data.rows import to_graphs
 from dqg.errors import DqgError
 from dqg.graphs.graph import Edge, SemanticGraph
 from dqg.graphs.rewiring import rewire
-from dqg.inference.naming import NodeName, find_node, list_nodes, matching_nodes
 
 Names = str | Iterable[str]
 Nodes = NodeName | Iterable[NodeName]
 Pairs = Sequence[NodeName] | Iterable[Sequence[NodeName]]
 
 
-def removable_edges(subject: Subject, rows: pa.RecordBatch) -> list[Edge]:
+def removable_edges(frozen: FrozenModel, rows: pa.RecordBatch) -> list[Edge]:
     """Not from the batch, which knows a label only if training saw it."""
-    if reason := subject.why_no_edges:
+    if reason := frozen.why_no_edges:
         raise DqgError(f"there is no edge to remove: {reason}")
     (graph,) = to_graphs(rows)
-    if subject.collate.edges == "shuffled":
+    if frozen.collate.edges == "shuffled":
         return rewire(graph.edges, rows["seed"][0].as_py())
-    if subject.collate.edges == "full":
+    if frozen.collate.edges == "full":
         nodes = range(len(graph.nodes))
         return [Edge(one, other, UNLABELLED) for one in nodes for other in nodes if one != other]
     return graph.edges
@@ -57,8 +57,8 @@ def joining(graph: SemanticGraph, edges: list[Edge], pairs: Pairs) -> set[Edge]:
     return found
 
 
-def masked_features(subject: Subject, features: Names) -> list[str]:
-    if reason := subject.why_no_nodes:
+def masked_features(frozen: FrozenModel, features: Names) -> list[str]:
+    if reason := frozen.why_no_nodes:
         raise DqgError(f"there is nothing to mask: {reason}")
     wanted = _as_list(features, "mask")
     for feature in wanted:

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import dqg
-from dqg.inference import checkpoint
+from dqg.runs import checkpoint
 
 # Never remade: every later release must open it. stored/README.md says how it was made.
 FORMAT_1 = Path(__file__).parent / "stored" / "format-1"

@@ -10,10 +10,10 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
+from dqg.config.settings import Settings
 from dqg.errors import DqgError
 from dqg.files import remove_scraps, write_text
-from dqg.inference.settings import Settings
-from dqg.report.names import (
+from dqg.runs.names import (
     CONFIG,
     CURVES,
     DATA,
@@ -24,7 +24,7 @@ from dqg.report.names import (
     PROBES,
     RECORD,
 )
-from dqg.training.record import FORMAT_VERSION, RunRecord
+from dqg.runs.record import FORMAT_VERSION, RunRecord
 
 RESULTS = (CONFIG, METRICS, PREDICTIONS, GRAPHS, CURVES, DATA, "checkpoints", PROBES, EXPLANATIONS)
 

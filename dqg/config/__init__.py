@@ -1,0 +1,1 @@
+"""The settings, their rules, composing them with Hydra, and building the classes they name."""

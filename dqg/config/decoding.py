@@ -1,0 +1,21 @@
+"""The settings of the loss and of beam search."""
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from dqg.config.section import Probability, Section
+
+
+class LossSettings(Section):
+    coverage: NonNegativeFloat | None  # None for a decoder that has no coverage
+    selection: PositiveFloat
+    label_smoothing: Probability = 0.0
+
+
+class SearchSettings(Section):
+    beams: int = Field(ge=1)
+    max_length: int = Field(ge=1)  # in words or subwords
+    length_penalty: float  # score = log probability / (words + 1) ** length_penalty
+    block_ngrams: int = Field(ge=0)  # no n-gram of this size occurs twice; 0 for no limit
+    # For reranking the beams:
+    answer_penalty: float = Field(default=0, ge=0)  # if a question gives away its answer
+    passages_bonus: float = Field(default=0, ge=0)  # if it draws on two passages

@@ -1,1 +1,0 @@
-"""Settings, checkpoints and trained models."""
