@@ -1,3 +1,5 @@
 # Predicates and their semantic roles, derived from the parse; see docs/graphs.md.
 _target_: dqg.graphs.roles.RoleGraphBuilder
 parser: en_core_web_sm  # a spaCy pipeline's name or folder
+pronouns: edge  # edge: read the titles, and link each pronoun by a COREF edge; replace: rewrite it
+order: chain  # chain: work out the passages' order from them and the answer; given: the file's

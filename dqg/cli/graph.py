@@ -13,6 +13,14 @@ def graph(
     kind: Annotated[
         Literal["dp", "srl"], Option("--graph", help="Dependencies or semantic roles.")
     ] = "dp",
+    pronouns: Annotated[
+        Literal["edge", "replace"],
+        Option(help="Link a pronoun to its entity, or put the entity's words in its place."),
+    ] = "edge",
+    order: Annotated[
+        Literal["chain", "given"],
+        Option(help="Work out the passages' order from them and the answer, or keep the file's."),
+    ] = "chain",
     parser: Parser = None,
     paragraphs: Paragraphs = False,
     columns: Columns = None,
@@ -21,7 +29,7 @@ def graph(
     from dqg.cli.streaming import stream
     from dqg.graphs.kinds import make_builder
 
-    builder = make_builder(kind, parser)
+    builder = make_builder(kind, parser, pronouns, order)
     stream(
         file,
         read_options(paragraphs, columns),

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from importlib import metadata
 from itertools import islice
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal, get_args
 
+from dqg.errors import DqgError
 from dqg.graphs.example import Example, Passage
 from dqg.graphs.graph import Edge, Node, SemanticGraph
 from dqg.graphs.labels import mark_nodes, mask_answer
@@ -19,6 +20,9 @@ from dqg.graphs.pronouns import resolve_pronouns
 from dqg.graphs.referents import Word
 from dqg.graphs.similar import similar_edges
 from dqg.graphs.tokenizer import is_punctuation, tokenize
+
+Pronouns = Literal["edge", "replace"]
+Order = Literal["chain", "given"]
 
 NO_TEXT = Word("\N{REPLACEMENT CHARACTER}", space=False, tag="XX", entity="O")
 
@@ -31,9 +35,21 @@ class GraphBuilder(ABC):
     """
 
     needs_lemmas: ClassVar[bool] = False
+    pronouns: Pronouns = "edge"
+    order: Order = "chain"
 
-    def __init__(self, parser: str = "en_core_web_sm") -> None:
+    def __init__(
+        self, parser: str = "en_core_web_sm", pronouns: Pronouns = "edge", order: Order = "chain"
+    ) -> None:
         self.parser = str(parser)
+        self.set_reading(pronouns, order)
+
+    def set_reading(self, pronouns: Pronouns, order: Order) -> None:
+        """Set the two settings that every builder has, whatever its own `__init__` takes."""
+        for name, value, allowed in [("pronouns", pronouns, Pronouns), ("order", order, Order)]:
+            if value not in get_args(allowed):
+                raise DqgError(f"graph.{name}={value}: use {' or '.join(get_args(allowed))}")
+        self.pronouns, self.order = pronouns, order
 
     @abstractmethod
     def connect(self, parse: Parse, passage: Passage) -> tuple[list[Node], list[Edge]]:
