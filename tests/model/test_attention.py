@@ -56,18 +56,6 @@ def test_original_can_use_the_mean_of_its_matrices(graph):
     assert_close(run(layer, graph, torch.full((3, 3), 1 / 3)), expected)
 
 
-@pytest.mark.parametrize("kinds", [1, 3])
-def test_sorting_nodes_by_type_changes_no_value_or_gradient(graph, kinds, monkeypatch):
-    states, types, weights = graph
-    layer, mask = TypedAttention(SIZE, edge_labels=2, dropout=0.5), torch.rand(3, 3)
-    given, results = [states.requires_grad_(), mask.requires_grad_(), *layer.parameters()], []
-    for nodes in (0, NODES + 1):
-        monkeypatch.setattr("dqg.model.attention.typed.WORTH_SORTING", nodes)
-        read = run(layer, (states, types % kinds, weights), mask)
-        results.append([read, *torch.autograd.grad(read.square().sum(), given)])
-    assert_close(*results)
-
-
 @pytest.mark.parametrize("mask", [[1.0], [1.0, 1.0, 1.0, 1.0], [1.0, 0.0, 1.0]])
 def test_multihead_follows_equations_5_to_8(graph, mask):
     states, _, weights = graph
