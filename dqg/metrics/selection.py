@@ -1,6 +1,7 @@
 """Scores of content selection, for many weightings of the examples at once."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 # Each score's name in tables, and its key among a run's metrics, where it stands beside BLEU.
@@ -11,6 +12,13 @@ METRIC_KEYS = {
     "recall": "selection_recall",
     "average_precision": "selection_ap",
 }
+
+
+def score_selection(logits: ArrayLike, relevant: ArrayLike) -> dict[str, float]:
+    """The scores of all nodes together, from 0 to 100, under the values of `METRIC_KEYS`."""
+    logits, relevant = np.asarray(logits), np.asarray(relevant, dtype=bool)
+    scores = selection_scores(logits, relevant, np.zeros(len(logits), int), np.ones((1, 1)))
+    return {key: float(scores[name][0]) for name, key in METRIC_KEYS.items()}
 
 
 def selection_scores(

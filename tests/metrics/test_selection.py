@@ -4,7 +4,7 @@ import torch
 from torchmetrics.functional import classification
 
 from dqg.metrics.bootstrap import resample_counts
-from dqg.metrics.selection import selection_scores
+from dqg.metrics.selection import METRIC_KEYS, score_selection, selection_scores
 
 METRICS = {
     "f1": classification.binary_f1_score,
@@ -33,3 +33,14 @@ def test_weighted_scores_are_torchmetrics_on_resampled_data(decimals):
 def test_a_score_with_nothing_to_count_is_zero():
     scores = selection_scores(-np.ones(3), np.zeros(3, bool), np.zeros(3, int), np.ones((1, 1)))
     assert scores == dict.fromkeys(METRICS, 0) | {"accuracy": 100}
+
+
+def test_a_split_is_scored_from_tensors_under_the_keys_that_a_run_logs():
+    torch.manual_seed(0)
+    relevant = torch.rand(200) < 0.3
+    logits = torch.randn(200) + relevant - 0.5
+    expected = {
+        METRIC_KEYS[name]: 100 * metric(logits.sigmoid(), relevant.long()).item()
+        for name, metric in METRICS.items()
+    }
+    assert score_selection(logits, relevant.float()) == pytest.approx(expected, abs=1e-4)
