@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from dqg.config.decoding import SearchSettings
 from dqg.data.text_batch import Source
 from dqg.data.vocabulary import Vocabulary
+from dqg.model.intervention import Intervention
 from dqg.model.search import Hypotheses
 
 
@@ -33,6 +34,15 @@ class Likelihood(NamedTuple):
     coverage: Tensor
 
 
+class Trace(NamedTuple):
+    """How the decoder came by each token of the given questions; zero on padding."""
+
+    # [B, T, S] on the source's words. T5 and BART also attend to the answer and to separators,
+    # so their rows sum to less than 1.
+    attention: Tensor
+    copied: Tensor | None  # [B, T] the share of the token's probability that came from copying
+
+
 class Backbone(nn.Module):
     """Built from the vocabulary, the size of the graph states that its decoder reads (0 for
     none), whether it needs a decoder at all, and then its own settings."""
@@ -52,11 +62,15 @@ class Backbone(nn.Module):
         """Those that `optimizer.pretrained_lr` is for."""
         return iter(())
 
-    def encode(self, source: Source) -> Document:
+    def encode(self, source: Source, intervention: Intervention) -> Document:
+        """Applies the intervention's `word_` fields."""
         raise NotImplementedError
 
     def likelihood(self, memory: Memory, question: Tensor) -> Likelihood:
         """Teacher-forced scores of questions [B, T]."""
+        raise NotImplementedError
+
+    def trace(self, memory: Memory, question: Tensor) -> Trace:
         raise NotImplementedError
 
     def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:

@@ -16,7 +16,7 @@ from dqg.model.search import Hypotheses
 
 
 class Reading(NamedTuple):
-    """The part of a pass that no intervention changes, so that many passes can share it."""
+    """The part of a pass before the graph layers, which interventions on the graph can share."""
 
     document: Document
     nodes: Tensor | None  # [N, node_size], before features and graph layers
@@ -54,8 +54,8 @@ class Network(nn.Module):
         """One layer's attention, which shows what kind all of them are."""
         return next((part for part in self.modules() if isinstance(part, Attention)), None)
 
-    def read(self, batch: Batch) -> Reading:
-        document = self.backbone.encode(batch.source)
+    def read(self, batch: Batch, intervention: Intervention | None = None) -> Reading:
+        document = self.backbone.encode(batch.source, intervention or Intervention())
         return Reading(document, self.pooling(document, batch.graphs) if self.pooling else None)
 
     def reason(
@@ -78,7 +78,9 @@ class Network(nn.Module):
     def forward(
         self, batch: Batch, intervention: Intervention | None = None, reading: Reading | None = None
     ) -> Output:
-        selection, memory = self.reason(batch, reading or self.read(batch), intervention)
+        """A given `reading` is taken as it is, whatever the intervention says of the words."""
+        reading = reading or self.read(batch, intervention)
+        selection, memory = self.reason(batch, reading, intervention)
         likelihood = self.backbone.likelihood(memory, batch.question) if memory else None
         return Output(selection, memory, likelihood)
 

@@ -48,31 +48,6 @@ def test_encoder_and_its_gradients_are_a_bidirectional_grus(way):
     )
 
 
-@pytest.mark.parametrize("overrides", BACKBONES, ids=str)
-def test_sharing_repeated_words_changes_no_state_or_gradient(make_model, monkeypatch, overrides):
-    model = make_model(*overrides)
-    source, encoder = example_batch(model).source, model.network.backbone.encoder
-
-    def states_and_gradients():
-        states = encoder(source).words[source.mask]
-        return states, torch.autograd.grad(states.square().sum(), list(encoder.parameters()))
-
-    shared = states_and_gradients()
-    places = torch.arange(source.words.numel())
-    monkeypatch.setattr(encoder, "_distinct", lambda words, _: (places, places.view_as(words)))
-    assert_close(shared, states_and_gradients())
-
-
-def test_dropout_treats_each_occurrence_of_a_word_by_itself(make_model):
-    model = make_model("experiment=paper", "backbone.dropout=0.5")
-    source, encoder = example_batch(model).source, model.network.backbone.encoder.train()
-    given = []
-    encoder.gru.register_forward_pre_hook(lambda _, args: given.append(args[0][args[1]]))
-    encoder(source)
-    inputs = given[0][source.mask]
-    assert len(source.words[source.mask].unique()) < len(inputs) == len(inputs.unique(dim=0))
-
-
 @pytest.mark.parametrize("gate", [-200.0, 200.0])
 def test_a_saturated_copy_gate_still_gives_a_distribution(make_model, gate):
     model = make_model()

@@ -12,10 +12,11 @@ from dqg.config.section import Probability
 from dqg.data.text_batch import Source, WordFeature, feature_sizes
 from dqg.data.vectors import load_vectors
 from dqg.data.vocabulary import Vocabulary
-from dqg.model.backbone import Backbone, Document, Likelihood, Memory
+from dqg.model.backbone import Backbone, Document, Likelihood, Memory, Trace
 from dqg.model.gru.decoder import Decoder, DecoderStepper
 from dqg.model.gru.embedding import DEVIATION
 from dqg.model.gru.encoder import Encoder
+from dqg.model.intervention import Intervention
 from dqg.model.search import Hypotheses, beam_search
 
 Even = Annotated[int, Field(gt=0, multiple_of=2)]
@@ -63,11 +64,14 @@ class GRUBackbone(Backbone):
                 readout_dropout,
             )
 
-    def encode(self, source: Source) -> Document:
-        return self.encoder(source)
+    def encode(self, source: Source, intervention: Intervention) -> Document:
+        return self.encoder(source, intervention)
 
     def likelihood(self, memory: Memory, question: Tensor) -> Likelihood:
-        return self.decoder(memory, question, self.encoder.embedding)
+        return self.decoder(memory, question, self.encoder.embedding)[0]
+
+    def trace(self, memory: Memory, question: Tensor) -> Trace:
+        return self.decoder(memory, question, self.encoder.embedding)[1]
 
     @torch.no_grad()
     def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:

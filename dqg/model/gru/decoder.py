@@ -6,7 +6,7 @@ from torch.nn.functional import pad
 
 from dqg.data.text_batch import Source
 from dqg.data.vocabulary import PAD, START, UNKNOWN
-from dqg.model.backbone import Likelihood, Memory
+from dqg.model.backbone import Likelihood, Memory, Trace
 from dqg.model.gru.embedding import WordEmbedding
 from dqg.model.gru.readout import Readout
 from dqg.model.gru.recurrence import Attended, Loop, Recurrence, Weights
@@ -48,7 +48,9 @@ class Decoder(nn.Module):
             readout_dropout,
         )
 
-    def forward(self, memory: Memory, question: Tensor, table: WordEmbedding) -> Likelihood:
+    def forward(
+        self, memory: Memory, question: Tensor, table: WordEmbedding
+    ) -> tuple[Likelihood, Trace]:
         source, present = memory.source, question != PAD
         previous = pad(question[:, :-1], (1, 0), value=START)
         words = self.dropout(self.embed(previous, source, table))
@@ -70,9 +72,11 @@ class Decoder(nn.Module):
             part.flatten(0, 1).index_select(0, slots)
             for part in (inputs, (attention * matches).sum(2), question)
         )
-        scores = self.readout.log_probability(inputs, table.weight, copyable, gold)
-        padded = scores.new_zeros(question.numel()).index_copy(0, slots, scores).view_as(question)
-        return Likelihood(padded * present, coverage)
+        scores, copied = (
+            part.new_zeros(question.numel()).index_copy(0, slots, part).view_as(question) * present
+            for part in self.readout.log_probability(inputs, table.weight, copyable, gold)
+        )
+        return Likelihood(scores, coverage), Trace(attention * present.unsqueeze(2), copied)
 
     def start(self, memory: Memory) -> tuple[Tensor, Attended, Weights]:
         """The first hidden state, and what the loop keeps to."""

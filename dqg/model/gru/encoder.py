@@ -1,15 +1,14 @@
 """The document encoder: word embeddings, word features and one bidirectional GRU."""
 
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from dqg.data.text_batch import WORD_FEATURES, Source, WordFeature
+from dqg.data.text_batch import Source, WordFeature
 from dqg.data.vocabulary import PAD, UNKNOWN
 from dqg.model.backbone import Document
 from dqg.model.gru.bidirectional import BidirectionalGRU
 from dqg.model.gru.embedding import WordEmbedding
-from dqg.model.kernels.linear import product_type
+from dqg.model.intervention import Intervention
 
 FEATURE_SIZE = 16
 
@@ -32,35 +31,22 @@ class Encoder(nn.Module):
         self.gru = BidirectionalGRU(embedding_size + len(features) * FEATURE_SIZE, size)
         self.dropout, self.word_dropout = nn.Dropout(dropout), word_dropout
 
-    def forward(self, source: Source) -> Document:
+    def forward(self, source: Source, intervention: Intervention) -> Document:
         words = source.words
         if self.training and self.word_dropout:
             dropped = torch.rand(words.shape, device=words.device) < self.word_dropout
             words = words.masked_fill(dropped, UNKNOWN)
-        places, rows = self._distinct(words, source.mask)
-        text = self.embedding(words.take(places))
-        feature_ids = source.features.flatten(0, 1).index_select(0, places)
-        features = [
-            embed(feature_ids[:, WORD_FEATURES.index(name)]).to(product_type(text))
-            for name, embed in self.features.items()
-        ]
-        inputs = torch.cat([self.dropout(text.to(product_type(text))), *features], dim=1)
+        text = self.dropout(self.embedding(words))
+        if intervention.word_weight is not None:
+            text = text * intervention.word_weight.unsqueeze(2)
+        parts = [text]
+        for name, embed in self.features.items():
+            ids, factor = intervention.word_feature(source, name)
+            parts.append(embed(ids) * factor)
+        inputs = torch.cat(parts, dim=2).flatten(0, 1)
+        rows = torch.arange(len(inputs), device=words.device).view_as(words)
         states, summary = self.gru(inputs, rows, source.mask.sum(1))
 
         present = (source.answer != PAD).unsqueeze(2)
         answer = (self.embedding(source.answer) * present).sum(1) / present.sum(1).clamp(min=1)
         return Document(self.dropout(states), summary, answer)
-
-    def _distinct(self, words: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-        """A place of each distinct input, and which of those each place [B, S] has.
-
-        Without features or dropout, a word is the same input wherever it stands, and most of a
-        batch's words are repeats. Padding is one input.
-        """
-        places = torch.arange(words.numel(), device=words.device).view_as(words)
-        if not words.is_cpu:  # A GPU would have to stop and count.
-            return places.flatten(), places
-        differs_by_place = self.features or (self.training and self.dropout.p)
-        kinds = places.where(present, -1) if differs_by_place else words
-        _, first, rows = np.unique(kinds.numpy(), return_index=True, return_inverse=True)
-        return torch.from_numpy(first), torch.from_numpy(rows).view_as(words)

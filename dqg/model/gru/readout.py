@@ -32,17 +32,16 @@ class Readout(nn.Module):
 
     def log_probability(
         self, inputs: Tensor, table: Tensor, copyable: Tensor, words: Tensor
-    ) -> Tensor:
+    ) -> tuple[Tensor, Tensor]:
         """log p of the words [n], given the attention [n] on their occurrences in the source."""
         known = words < len(self.bias)
         generated = log_softmax_at(
             self._pool(inputs), self._weight(table), self.bias, words * known
         )
         gate = self.copy_gate(inputs).squeeze(1).float()
-        return torch.logaddexp(
-            (logsigmoid(-gate) + generated).masked_fill(~known, -torch.inf),
-            logsigmoid(gate) + copyable.clamp(min=TINY).log(),
-        )
+        generated = (logsigmoid(-gate) + generated).masked_fill(~known, -torch.inf)
+        copied = logsigmoid(gate) + copyable.clamp(min=TINY).log()
+        return torch.logaddexp(generated, copied), (copied - generated).sigmoid()
 
     def extended_layer(self, table: Tensor, length: int) -> Callable[[Tensor], Tensor]:
         """The output layer, with a row that is never generated for each source position.

@@ -16,6 +16,17 @@ def to_subwords(by_word: Tensor, source: SubwordSource) -> Tensor:
     return _mean(_overlap(source).mT, by_word)
 
 
+def subword_factors(by_word: Tensor, source: SubwordSource) -> Tensor:
+    """[B, S] to [B, L]: the product over each subword's words, so any of them can occlude it."""
+    return by_word.unsqueeze(2).where(_overlap(source), 1).prod(1)
+
+
+def attention_on_words(on_subwords: Tensor, source: SubwordSource) -> Tensor:
+    """[B, T, L] to [B, T, S]: each subword's attention, shared equally among its words."""
+    overlap = _overlap(source).mT
+    return on_subwords @ (overlap / overlap.sum(2, keepdim=True).clamp(min=1))
+
+
 def _overlap(source: SubwordSource) -> Tensor:
     """[B, S, L]. Either may span several of the other: "1,204" is one word, and ")," two."""
     places = torch.arange(source.subwords.size(1), device=source.subwords.device)

@@ -12,12 +12,13 @@ from torch.nn.functional import embedding
 from dqg.config.decoding import SearchSettings
 from dqg.config.section import Probability
 from dqg.data.subwords import SubwordSource, subwords_of
-from dqg.data.text_batch import WORD_FEATURES, Source, WordFeature, feature_sizes
+from dqg.data.text_batch import Source, WordFeature, feature_sizes
 from dqg.data.vocabulary import PAD, Vocabulary
 from dqg.errors import DqgError
-from dqg.model.backbone import Backbone, Document, Likelihood, Memory
+from dqg.model.backbone import Backbone, Document, Likelihood, Memory, Trace
+from dqg.model.intervention import Intervention
 from dqg.model.kernels.linear import product_type
-from dqg.model.pretrained.alignment import to_subwords, to_words
+from dqg.model.pretrained.alignment import subword_factors, to_subwords, to_words
 from dqg.model.pretrained.decoder import Decoder, DecoderStepper
 from dqg.model.pretrained.ids import ModelIds
 from dqg.model.pretrained.loading import FamilyName, download, rebuild
@@ -79,17 +80,20 @@ class PretrainedBackbone(Backbone):
         if hasattr(self, "decoder"):
             yield from self.decoder.model.parameters()
 
-    def encode(self, source: Source) -> Document:
+    def encode(self, source: Source, intervention: Intervention) -> Document:
         source = cast(SubwordSource, source)
         inputs, present = (
             self.encoder.embed_tokens(self.ids(source.subwords)),
             source.subwords != PAD,
         )
-        if self.features:
-            marks = [  # Row 0 stays zero: an unmarked word is read as it was in pretraining.
-                embedding(source.features[..., WORD_FEATURES.index(name)], table, padding_idx=0)
-                for name, table in self.features.items()
-            ]
+        if intervention.word_weight is not None:
+            inputs = inputs * subword_factors(intervention.word_weight, source).unsqueeze(2)
+        marks = []
+        for name in self.word_features:
+            ids, factor = intervention.word_feature(source, name)
+            # Row 0 stays zero, so that an unmarked word is read as it was in pretraining.
+            marks.append(embedding(ids, self.features[name], padding_idx=0) * factor)
+        if marks:
             inputs = inputs + self.feature_scale * to_subwords(torch.stack(marks).sum(0), source)
         # As scores to add: transformers would ask the device whether a boolean mask is all true.
         mask = torch.where(present, 0.0, -torch.inf)[:, None, None].to(product_type(inputs))
@@ -99,6 +103,9 @@ class PretrainedBackbone(Backbone):
 
     def likelihood(self, memory: Memory, question: Tensor) -> Likelihood:
         return self.decoder(memory, question)
+
+    def trace(self, memory: Memory, question: Tensor) -> Trace:
+        return Trace(self.decoder.attention(memory, question), copied=None)
 
     @torch.no_grad()
     def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:

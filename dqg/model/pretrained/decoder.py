@@ -9,7 +9,7 @@ from dqg.data.subwords import SubwordSource
 from dqg.data.vocabulary import PAD
 from dqg.model.backbone import Likelihood, Memory
 from dqg.model.kernels.linear import Linear, product_type
-from dqg.model.pretrained.alignment import to_subwords
+from dqg.model.pretrained.alignment import attention_on_words, to_subwords
 from dqg.model.pretrained.ids import ModelIds
 from dqg.model.search import Next
 
@@ -42,6 +42,16 @@ class Decoder(nn.Module):
         )
         log_probability = -losses.view_as(targets)[:, -gold.size(1) :] * (question != PAD)
         return Likelihood(log_probability, torch.zeros_like(log_probability))
+
+    def attention(self, memory: Memory, question: Tensor) -> Tensor:
+        """[B, T, S] cross-attention on the source's words: the mean over heads and layers."""
+        opening = self.ids.opening.expand(len(question), -1)
+        inputs = torch.cat([opening, self.ids(question[:, :-1])], dim=1)
+        layers: list[Tensor] = []
+        self.run(inputs, *self.read(memory), use_cache=False, cross_attention=layers)
+        mean = torch.cat(layers, dim=1).float().mean(1)[:, -question.size(1) :]
+        on_words = attention_on_words(mean, cast(SubwordSource, memory.source))
+        return on_words * (question != PAD).unsqueeze(2)
 
     def read(self, memory: Memory) -> tuple[Tensor, Tensor]:
         """The states [B, L, size] to attend to, and what is added to the scores [B, H, 1, L]."""

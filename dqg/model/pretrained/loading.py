@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from dqg.data.vocabulary import Pretrained
 from dqg.errors import DqgError
 from dqg.model.kernels.linear import product
+from dqg.model.pretrained.attention import register_attention
 
 FamilyName = Literal["t5", "bart"]
 
@@ -85,8 +86,7 @@ def rebuild(family: FamilyName, record: Pretrained, dropout: float | None) -> An
     if dropout is not None:
         config.update(dict.fromkeys(FAMILIES[family].dropouts, dropout))
     config.encoder_layerdrop = config.decoder_layerdrop = 0.0  # DDP needs every gradient.
-    # On a CPU, the fused kernel's backward pass is several times slower than the plain one.
-    config._attn_implementation = "sdpa" if torch.accelerator.is_available() else "eager"
+    config._attn_implementation = register_attention()
     with no_init_weights():
         model = model_class(config)
     model.set_input_embeddings(shared := model.get_input_embeddings())  # for both halves
