@@ -16,8 +16,8 @@ from dqg.analysis.one_example import NO_QUESTIONS, explain_one, require_edges, s
 from dqg.analysis.pyg import PyGModel
 from dqg.analysis.study import Study
 from dqg.analysis.what_if import contrast_one
-from dqg.config.components import refuse_untrusted
 from dqg.config.settings import Settings
+from dqg.config.trust import refuse_untrusted
 from dqg.data.batch import Batch, Collator
 from dqg.data.cache import GraphCache
 from dqg.data.describing import describe
@@ -67,8 +67,7 @@ class Model:
         config["analysis"] = {}  # How a model is studied is up to whoever studies it.
         config["cache_dir"] = None
         trusted = [trust] if isinstance(trust, str) else trust
-        # A loaded model never builds the run's logger.
-        refuse_untrusted({key: config[key] for key in config if key != "logger"}, trusted)
+        refuse_untrusted(config, trusted, "model", "backbone", "graph", "data")
         try:  # By itself first, so that its faults are not blamed on the overrides.
             Settings.check(config)
         except DqgError as error:

@@ -1,0 +1,56 @@
+"""What a stored config may name. Importing a module runs it, and checkpoints get shared."""
+
+import re
+from collections.abc import Collection
+from importlib import metadata
+from typing import Any
+
+from dqg.errors import DqgError
+
+# By section, the targets that need no trust. The model's parts are checked to be of the right
+# base class before they are called. An optimiser may be any function, so only torch's are safe.
+SAFE_TARGETS = {
+    "model.attention": r"dqg\..+|torch_geometric\.nn\..+",
+    "(model|backbone|graph|data)(\\..+)?": r"dqg\..+",
+    "optimizer": r"torch\.optim\.[A-Z]\w+",
+    "scheduler": r"torch\.optim\.lr_scheduler\.[A-Z]\w+",
+}
+
+
+def refuse_untrusted(config: dict[str, Any], trust: Collection[str], *sections: str) -> None:
+    """Check these sections of a checkpoint's config, which are about to be built."""
+    for section in sections:
+        _check(config.get(section), section, trust)
+
+
+def _check(value: Any, key: str, trust: Collection[str]) -> None:
+    if isinstance(value, list):
+        value = dict(enumerate(value))
+    if not isinstance(value, dict):
+        return
+    if target := value.get("_target_"):
+        _check_target(str(target), key, trust)
+    if parser := value.get("parser"):
+        _check_parser(str(parser), trust)
+    for name, inner in value.items():
+        _check(inner, f"{key}.{name}", trust)
+
+
+def _check_target(target: str, key: str, trust: Collection[str]) -> None:
+    package = target.partition(".")[0]
+    safe = (
+        re.fullmatch(at, key) and re.fullmatch(targets, target)
+        for at, targets in SAFE_TARGETS.items()
+    )
+    if package not in trust and not any(safe):
+        raise DqgError(
+            f"the checkpoint needs {target!r}; if you trust the package {package!r}, "
+            "name it in the `trust` option"
+        )
+
+
+def _check_parser(parser: str, trust: Collection[str]) -> None:
+    """spaCy imports whatever installed package a parser's name matches."""
+    pipelines = metadata.entry_points(group="spacy_models").names
+    if parser not in {*pipelines, *trust} and any(metadata.distributions(name=parser)):
+        raise DqgError(f"the checkpoint's parser {parser!r} is a package, but no spaCy pipeline")
