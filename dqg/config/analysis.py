@@ -16,6 +16,16 @@ from pydantic.dataclasses import dataclass
 from dqg.config.section import Section
 
 EXPLAINERS = ("deletion", "gnnexplainer", "integrated_gradients", "attention", "random")
+WordExplainer = Literal["integrated_gradients", "occlusion", "random"]
+
+# These explainers' weights are changes in probability. The others give masks or shares.
+IN_PROBABILITY = ("deletion", "integrated_gradients", "shapley", "occlusion")
+
+
+def full_weight(explainer: str) -> float:
+    """The size of weight that is drawn at full colour. It is the same for every example, so that
+    a negligible weight looks negligible."""
+    return 0.1 if explainer in IN_PROBABILITY else 1.0
 
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid"))
@@ -41,7 +51,9 @@ class AnalysisSettings(Section):
     probe_examples: PositiveInt | None = None  # the whole split
     head_examples: PositiveInt = 200
     explain_examples: PositiveInt | None = 50
-    check_examples: int = Field(default=10, ge=0)  # for stability and randomised weights
+    # For stability, randomised weights and the words' fidelity.
+    check_examples: int = Field(default=10, ge=0)
+    extreme_examples: int = Field(default=6, ge=0)  # this many of the worst, and of the best
     stand_in_examples: int = Field(default=4000, ge=0)  # of the training split; 0 for no stand-in
     pictures: int = Field(default=3, ge=0)
 
@@ -51,6 +63,9 @@ class AnalysisSettings(Section):
     explainer: str = "integrated_gradients"  # for epochs, pictures and Python
     explainers: list[str] = Field(default=list(EXPLAINERS), min_length=1)  # compared at the end
     questions: bool = True  # explain generated questions as well as nodes
+    words: bool = True  # weigh the input words as well as the edges
+    word_explainer: WordExplainer = "integrated_gradients"
+    shapley_samples: PositiveInt = 16  # random orders of the links
     threshold: float = Field(default=0.5, gt=0, le=1)
     # On the real model, where the published entropy penalty leaves masks no better than chance.
     gnnexplainer: GNNExplainerSettings = GNNExplainerSettings(
