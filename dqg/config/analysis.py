@@ -47,6 +47,7 @@ class AnalysisSettings(Section):
 
     # How many examples each part takes. Each takes the first of one fixed order.
     epoch_probe_examples: PositiveInt = 300
+    epoch_question_examples: PositiveInt = 40  # of those, for the probes that need the decoder
     epoch_explain_examples: PositiveInt = 8
     probe_examples: PositiveInt | None = None  # the whole split
     head_examples: PositiveInt = 200
@@ -58,6 +59,7 @@ class AnalysisSettings(Section):
     pictures: int = Field(default=3, ge=0)
 
     control_draws: PositiveInt = 5
+    epoch_control_draws: PositiveInt = 1
     bleu: bool = False
 
     explainer: str = "integrated_gradients"  # for epochs, pictures and Python
