@@ -1,7 +1,6 @@
 """What all layouts share: field types, validation in plain words, and the checks on an example."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from dqg.data.readers.columns import SURROGATE
 from dqg.data.readers.limits import PASSAGES, check_length
 from dqg.data.readers.options import Context
 from dqg.data.readers.records import CONFLICT, Fields, Number, RecordError, fold_keys
@@ -26,7 +26,6 @@ from dqg.graphs.example import Example, Passage
 from dqg.graphs.graph import SemanticGraph
 from dqg.graphs.tokenizer import is_visible
 
-SURROGATE = re.compile("[\ud800-\udfff]")
 PROBLEMS = {
     "missing": "is missing",
     "model_type": "must be an object",
@@ -103,6 +102,10 @@ class Layout(Schema):
 
     def reading(self, context: Context) -> Reading:
         raise NotImplementedError
+
+    def consumed(self) -> set[str]:
+        """The keys that this layout reads. The record's other keys become `Example.columns`."""
+        return {*type(self).model_fields, "_id"}
 
     def example(self, id: str, context: Context) -> tuple[Example, str]:
         """The checked example, and its flaw if it has one."""

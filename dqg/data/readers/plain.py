@@ -68,6 +68,9 @@ class Plain(Layout):
         passages = context if isinstance(context, (list, tuple)) else [context]
         return [each if isinstance(each, Mapping) else {"text": each} for each in passages]
 
+    def consumed(self) -> set[str]:
+        return super().consumed() - ({"title"} if len(self.context) > 1 else set())
+
     def reading(self, context: Context) -> Reading:
         if self.roles:
             raise RecordError('belongs in its passage: {"text": ..., "roles": ...}', "roles")

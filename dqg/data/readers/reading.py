@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dqg.data.readers import sgdqg_files
+from dqg.data.readers.columns import other_columns
 from dqg.data.readers.hotpot import Hotpot, is_hotpot
 from dqg.data.readers.json_files import json_records
 from dqg.data.readers.layout import Layout, as_label, check_unicode
@@ -65,7 +66,8 @@ def read_examples(
             if record.error:
                 raise record.error
             fields = _rename(record.fields, renamed)
-            example, flaw = (layout or _layout(fields)).read(fields).example(id, options.context)
+            checked = (layout or _layout(fields)).read(fields)
+            example, flaw = checked.example(id, options.context)
             if need_question and example.question is None:
                 raise RecordError("is missing or empty", "question")
         except RecordError as error:
@@ -74,7 +76,8 @@ def read_examples(
             continue
         if flaw:
             yield Notice(id, _one_line(f"{where}: {flaw}"))
-        yield example
+        columns = other_columns(fields, {*checked.consumed(), *renamed.values()})
+        yield replace(example, columns=columns)
     if number == 0:
         raise DqgError(f"{path}: the file holds no records")
 

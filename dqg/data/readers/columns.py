@@ -1,0 +1,36 @@
+"""A record's other columns, such as HotpotQA's `level`, as values that strict JSON can hold."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from dqg.data.readers.records import CONFLICT, Fields, Number
+
+SURROGATE = re.compile("[\ud800-\udfff]")
+LONGEST_NUMBER = 100  # Python refuses to convert integers with thousands of digits.
+
+
+def other_columns(fields: Fields, consumed: Collection[str]) -> dict[str, Any]:
+    """Empty cells become null. A column without a name is the row index that pandas wrote."""
+    return {
+        _json_value(name): None if value == "" else _json_value(value)
+        for name, value in fields.items()
+        if name and name not in consumed
+    }
+
+
+def _json_value(value: Any) -> Any:
+    if isinstance(value, Number) and len(value) <= LONGEST_NUMBER:
+        value = int(value) if value.lstrip("-").isdigit() else float(value)
+    if value is CONFLICT or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    if isinstance(value, str):
+        return SURROGATE.sub("\N{REPLACEMENT CHARACTER}", str(value))
+    if isinstance(value, Mapping):
+        return {_json_value(str(key)): _json_value(each) for key, each in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_json_value(each) for each in value]
+    return to_jsonable_python(value, bytes_mode="base64", fallback=str)
