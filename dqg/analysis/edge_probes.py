@@ -40,13 +40,15 @@ class EdgeProbes:
         self.links, self.edges = (
             defaultdict[int, np.ndarray](lambda: np.zeros(len(judge.rows), int)) for _ in range(2)
         )
-        # Labels with as many links in an example share its controls. So the key is
-        # (PROBE, label) or (draw, number of links), and the outcome is set where it was needed.
+        # Two labels with equally many links in an example can use the same random removals there.
+        # So a probe's key is (PROBE, label), and a control's is (draw, number of links). Each
+        # outcome is filled in only for the examples that need it.
         self.changed = defaultdict[tuple[int, int], Outcome](lambda: judge.blank(generate))
 
     def add(self, batch: Batch, reading: Reading) -> None:
-        graphs = batch.graphs  # those that lose links
-        # Under `complement`, remove from the parsed graph, and weigh the full graph's edges.
+        graphs = batch.graphs
+        # Under `complement`, links leave the parsed graph. The model then gets the full graph, with
+        # weight 0 on the parsed edges that remain.
         if complement := self.frozen.collate.edges == "complement":
             graphs = self._with_edges(batch, "parsed")
             batch = replace(batch, graphs=self._with_edges(batch, "full"))
@@ -119,7 +121,7 @@ def _in_passes(jobs: Tensor, batch: Batch) -> Iterator[Tensor]:
     """Groups of jobs whose copies fit in memory together."""
     graphs = batch.graphs
     edges = graphs.batch[graphs.edge_index[0]].bincount(minlength=len(batch))
-    # A small batch has long passages.
+    # Batches are small when their passages are long, so a small batch allows fewer copies.
     copies = min(COPIES_PER_PASS, 4 * len(batch))
     if isinstance(batch.source, SubwordSource):  # Its decoder holds all logits at once.
         copies = min(copies, max(1, SUBWORDS_PER_PASS // batch.question.size(1)))

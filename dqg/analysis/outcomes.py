@@ -8,9 +8,10 @@ import pyarrow as pa
 import torch
 
 from dqg.analysis.frozen import FrozenModel
-from dqg.analysis.results import Row, estimate, weightings
+from dqg.analysis.results import Row
 from dqg.data.batch import Batch
 from dqg.data.rows import lengths
+from dqg.metrics.bootstrap import weightings
 from dqg.metrics.overlap import bleu
 from dqg.metrics.questions import scoring_corpus
 from dqg.metrics.selection import selection_scores
@@ -72,7 +73,7 @@ class Judge:
         self.first_node = sizes.cumsum() - sizes
         label = "relevant" if frozen.collate.labels == "question" else "relevant_released"
         self.relevant = np.asarray(nodes.field(label))
-        # With the end as one more. Not subwords, so that all backbones share a unit.
+        # A question's end counts as a word. Subwords would give each backbone another unit.
         self.words = lengths(rows["question_tokens"]) + 1
         self.counts = weightings(len(rows), resamples, seed)
         tags = np.asarray(nodes.field("pos"))
@@ -111,11 +112,12 @@ class Judge:
         return scores
 
     def effect(self, metric: str, baseline: np.ndarray, values: np.ndarray) -> Row:
-        """The columns that all probe tables share."""
+        """The columns that all probe tables share. `Tables.add` gives `change` its interval."""
         return {
             "examples": len(self.rows),
+            "affected_examples": len(self.rows),
             "metric": metric,
             "baseline": float(baseline[0]),
             "value": float(values[0]),
-            **estimate("change", values - baseline),
+            "change": values - baseline,
         }

@@ -8,18 +8,25 @@ import pyarrow as pa
 
 from dqg.analysis.edge_probes import PROBE, EdgeProbes
 from dqg.analysis.frozen import FrozenModel
-from dqg.analysis.node_probes import caveat, node_probes
+from dqg.analysis.node_probes import (
+    EVERYWHERE,
+    everywhere,
+    node_probes,
+    what_else_is_taken,
+    word_features_repeating,
+)
 from dqg.analysis.outcomes import ALL, Judge, Outcome, Scores, observe
-from dqg.analysis.results import Row, Tables, estimate, full_precision
+from dqg.analysis.results import Row, Tables, full_precision
 from dqg.config.analysis import AnalysisSettings
 from dqg.data.batch import Batch
+from dqg.model.network import Reading
 from dqg.progress import track
 
 BATCH_SIZE = 64
 
 
 class Probing:
-    """The outcome of every probe. The document encoder runs once per example."""
+    """The outcome of every probe. Those that change only the graph share the encoder's pass."""
 
     def __init__(
         self,
@@ -46,11 +53,24 @@ class Probing:
         reading, where = frozen.network.read(batch), (batch.positions, self.judge.nodes_of(batch))
         self.baseline.put(*where, observe(frozen, batch, reading, None, generate))
         if with_nodes:
-            for feature, how, change in node_probes(frozen, batch, self.settings.seed):
-                seen = observe(frozen, batch, reading, change, generate)
-                self.nodes[feature, how].put(*where, seen)
+            for probe, seen in self._probe_nodes(batch, reading):
+                self.nodes[probe].put(*where, seen)
         if not self.why_no_edges:
             self.edges.add(batch, reading)
+
+    def _probe_nodes(
+        self, batch: Batch, reading: Reading
+    ) -> Iterator[tuple[tuple[str, str], Outcome]]:
+        frozen, seed, generate = self.frozen, self.settings.seed, self.settings.bleu
+        for feature, how, change in node_probes(frozen, batch, seed):
+            yield (feature, how), observe(frozen, batch, reading, change, generate)
+            if how != "mean_matrix":
+                told, wider = everywhere(frozen, batch, feature, change, seed)
+                same_words = told.source is batch.source and not word_features_repeating(
+                    frozen, feature
+                )
+                read = reading if same_words else frozen.network.read(told, wider)
+                yield (feature, how + EVERYWHERE), observe(frozen, told, read, wider, generate)
 
     @property
     def why_no_edges(self) -> str | None:
@@ -71,6 +91,8 @@ class Probing:
             edge_rows = list(self._edge_rows(baseline, by_tag))
             tables.add("edges", (row for row in edge_rows if row["tag"] == ALL))
             tables.add("edges_by_tag", (row for row in edge_rows if row["tag"] != ALL))
+        if "edges" in tables:
+            tables.skipped |= unseen_labels(self.frozen, self.judge.rows)
         return tables
 
     def without_label(self, label: int, draw: int = PROBE, by_tag: bool = False) -> Scores:
@@ -79,12 +101,13 @@ class Probing:
 
     def _node_rows(self, baseline: Scores) -> Iterator[Row]:
         for (feature, how), outcome in self.nodes.items():
+            note = what_else_is_taken(self.frozen, feature) if how.endswith(EVERYWHERE) else ""
             for (tag, metric), values in self.judge.score(outcome).items():
                 yield {
                     "feature": feature,
                     "probe": how,
                     **self.judge.effect(metric, baseline[tag, metric], values),
-                    "note": caveat(self.frozen, feature),
+                    "note": note,
                 }
 
     def _edge_rows(self, baseline: Scores, by_tag: bool) -> Iterator[Row]:
@@ -101,6 +124,25 @@ class Probing:
                     "nodes": len(self.judge.groups[tag]),
                     "relevant": int(self.judge.relevant[self.judge.groups[tag]].sum()),
                     **self.judge.effect(metric, baseline[tag, metric], values),
-                    **estimate("control", control - baseline[tag, metric]),
-                    **estimate("beyond_control", values - control),
+                    "affected_examples": self._affected(label, tag, metric),
+                    "control": control - baseline[tag, metric],
+                    "beyond_control": values - control,
                 }
+
+    def _affected(self, label: int, tag: str, metric: str) -> int:
+        """How many examples have the label and, for one tag, a node that the metric counts."""
+        examples = self.edges.links[label] > 0
+        if tag == ALL:
+            return int(examples.sum())
+        nodes = self.judge.groups[tag]
+        if metric != "accuracy":
+            nodes = nodes[self.judge.relevant[nodes]]
+        return int(examples[np.unique(self.judge.example[nodes])].sum())
+
+
+def unseen_labels(frozen: FrozenModel, rows: pa.RecordBatch) -> dict[str, str]:
+    """An entry for `Tables.skipped`, if the rows have edge labels that training never saw."""
+    labels = rows["edges"].flatten().field("label").unique().to_pylist()
+    unseen = ", ".join(sorted(set(labels) - set(frozen.label_names)))
+    reason = "training had no such edge labels, so they count as one, <UNK>"
+    return {f"separate rows for {unseen}": reason} if unseen else {}

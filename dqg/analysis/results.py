@@ -1,6 +1,7 @@
 """What all parts of a study share: its tables, their intervals and its precision."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from dqg.metrics.bootstrap import interval, resample_counts
+from dqg.metrics.bootstrap import interval, simultaneous_intervals
+from dqg.metrics.bootstrap import weightings as weightings
 
 Row = dict[str, Any]
 
@@ -21,28 +23,47 @@ class Tables(dict[str, pd.DataFrame]):
         self.skipped: dict[str, str] = {}
 
     def add(self, name: str, rows: Iterable[Row]) -> None:
-        """Start or continue a table. One without rows is left out."""
-        if len(table := pd.DataFrame(list(rows))):
+        """Start or continue a table. One without rows is left out. Resamples become intervals."""
+        if len(table := pd.DataFrame(with_intervals(rows))):
             self[name] = pd.concat([self.get(name), table], ignore_index=True)
 
     def __missing__(self, name: str) -> pd.DataFrame:
         raise KeyError(f"no table {name!r}: there are {list(self)}; left out: {self.skipped}")
 
 
-def weightings(examples: int, resamples: int, seed: int) -> np.ndarray:
-    """[examples, 1 + resamples] how often each example counts: once, then as the bootstrap draws.
+def with_intervals(rows: Iterable[Row], by: Sequence[str] = ("metric",)) -> list[Row]:
+    """The rows, with each array `X` of a figure and its resamples as `X`, `X_low` and `X_high`.
 
-    A single example gets no resamples, whose interval would have no width and look certain.
+    A column's 95% intervals hold at once for all rows that agree in the columns `by`. A row says
+    how many examples it rests on in `affected_examples` or, failing that, in `examples`.
     """
-    drawn = resample_counts(examples, resamples if examples > 1 else 0, seed)
-    return np.ascontiguousarray(np.vstack([np.ones(examples), drawn]).T, dtype=np.float32)
+    rows = list(rows)
+    families = defaultdict(list)
+    for at, row in enumerate(rows):
+        for name in (name for name, value in row.items() if isinstance(value, np.ndarray)):
+            families[name, *(row.get(column) for column in by)].append(at)
+    columns = {}
+    for (name, *_), places in families.items():
+        values = np.array([rows[at][name] for at in places], dtype=float)
+        sizes = [rows[at].get("affected_examples", rows[at]["examples"]) for at in places]
+        ends = simultaneous_intervals(values, sizes)
+        for at, *found in zip(places, values[:, 0], *ends, strict=True):
+            columns[at, name] = _columns(name, *found)
+    return [
+        {k: v for name in row for k, v in columns.get((at, name), {name: row[name]}).items()}
+        for at, row in enumerate(rows)
+    ]
 
 
 def estimate(name: str, values: np.ndarray) -> dict[str, float]:
-    """Columns for a figure and its 95% interval, from the figure followed by its resamples."""
+    """Columns for one figure and its own 95% interval, from the figure and then its resamples."""
     defined = not (np.isnan(values[0]) or np.isnan(values[1:]).all())
     low, high = interval(values[1:]) if defined else (np.nan, np.nan)
-    return {name: float(values[0]), f"{name}_low": float(low), f"{name}_high": float(high)}
+    return _columns(name, values[0], low, high)
+
+
+def _columns(name: str, *figures: Any) -> dict[str, float]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), map(float, figures), strict=True))
 
 
 @contextmanager

@@ -9,8 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri, stdtrit
 
 RESAMPLES = 1000
+MIN_EXAMPLES = 20  # With fewer, resamples are too alike to show how uncertain a figure is.
+MIN_FREEDOM = 4  # Student's t with fewer degrees of freedom would make intervals absurdly wide.
 
 
 def resample_counts(examples: int, resamples: int = RESAMPLES, seed: int = 0) -> np.ndarray:
@@ -25,10 +28,44 @@ def resample_counts(examples: int, resamples: int = RESAMPLES, seed: int = 0) ->
     return counts
 
 
+def weightings(examples: int, resamples: int = RESAMPLES, seed: int = 0) -> np.ndarray:
+    """[examples, 1 + resamples] how often each example counts: once, then as the bootstrap draws.
+
+    A single example gets no resamples, whose interval would have no width and look certain.
+    """
+    drawn = resample_counts(examples, resamples if examples > 1 else 0, seed)
+    return np.ascontiguousarray(np.vstack([np.ones(examples), drawn]).T, dtype=np.float32)
+
+
 def interval(samples: ArrayLike, axis: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """The ends of the 95% percentile interval. Resamples that have no score (NaN) are left out."""
     low, high = np.nanpercentile(np.asarray(samples), [2.5, 97.5], axis=axis)
     return low, high
+
+
+def simultaneous_intervals(values: ArrayLike, examples: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of 95% intervals that hold for all rows at once, by the bootstrap of the maximum.
+
+    Each row of `values` is a figure followed by its resamples, and rests on that row's number of
+    `examples`. Its interval is the figure plus or minus a multiple of its standard error. The
+    multiple is one that, in 95% of the resamples, no row's deviation exceeds. A row with no
+    figure, or with no resample that has one, gets NaN.
+    """
+    table = np.ma.masked_invalid(np.asarray(values, dtype=float))
+    if table.shape[1] == 1:
+        return np.full(len(table), np.nan), np.full(len(table), np.nan)
+    figures, sizes = table[:, 0], np.broadcast_to(examples, len(table))
+    deviations = abs(table[:, 1:] - figures[:, None])
+    errors = np.ma.sqrt((deviations**2).mean(axis=1))
+    scaled = (deviations / errors[:, None]).filled(0)
+    # A figure from a handful of examples jumps between resamples, and would widen all intervals.
+    steady = (sizes >= MIN_EXAMPLES) & scaled.any(axis=1)
+    largest = scaled[steady if steady.any() else slice(None)].max(axis=0)
+    multiple = max(np.quantile(largest, 0.95), ndtri(0.975))
+    # The standard error is itself an estimate, so move from the normal distribution to Student's.
+    widened = -stdtrit(np.maximum(sizes - 1, MIN_FREEDOM), ndtr(-multiple))
+    half = widened * errors
+    return (figures - half).filled(np.nan), (figures + half).filled(np.nan)
 
 
 class Comparison(NamedTuple):
@@ -69,6 +106,10 @@ class Measure:
     def score(self) -> float:
         """NaN for a mean over no examples."""
         return float(self.formula(self.statistics.sum(axis=0)))
+
+    def among(self, examples: ArrayLike) -> "Measure":
+        """The same score over only these examples, given as positions."""
+        return Measure(self.statistics[np.asarray(examples)], self.formula)
 
     def resampled(self, counts: np.ndarray) -> np.ndarray:
         """The score of each resample."""

@@ -8,12 +8,15 @@ import torch
 from torchmetrics.functional import classification
 
 from dqg.analysis import edge_probes, probing
+from dqg.analysis.epoch_probes import probe_epoch
 from dqg.analysis.links import Links
-from dqg.analysis.node_probes import node_probes
+from dqg.analysis.node_probes import everywhere, node_probes
 from dqg.data.graph_batch import FEATURES
 from dqg.data.rows import to_graphs
+from dqg.data.text_batch import WORD_FEATURES
+from dqg.data.vocabulary import END, PAD
 from dqg.graphs.graph import Edge
-from dqg.metrics.bootstrap import resample_counts
+from dqg.metrics.bootstrap import resample_counts, simultaneous_intervals
 from dqg.metrics.questions import score_questions
 from dqg.model.questions import as_questions
 
@@ -86,17 +89,28 @@ def test_scores_per_tag_are_those_of_its_nodes(make_frozen, make_study, rows, re
 def test_intervals_are_paired_over_resampled_examples(make_frozen, make_study, rows, rebuild):
     frozen = make_frozen("task=selection")
     table = make_study(frozen, control_draws=1).probe(in_depth=False)["edges"]
-    row = table.query("label == 'nsubj' and metric == 'f1'").iloc[0]
-    batches = [frozen.collate(each) for each in (rebuild(rows, without("nsubj")), rows)]
-    selected = [frozen.network(batch).selection > 0 for batch in batches]
-    graphs, changes = batches[0].graphs, []
-    for counts in torch.tensor(resample_counts(len(rows), 40)).long():
-        nodes = torch.repeat_interleave(counts[graphs.batch])
-        after, before = (METRICS["f1"](each[nodes], graphs.relevant[nodes]) for each in selected)
-        changes.append(100 * (after - before).item())
-    expected = np.percentile(changes, [2.5, 97.5])
-    assert [row["change_low"], row["change_high"]] == pytest.approx(expected, abs=1e-4)
-    assert row["change_low"] < row["change_high"]
+    table = table.query("metric == 'f1'")
+    whole, changes = frozen.collate(rows), []
+    graphs, before = whole.graphs, frozen.network(whole).selection > 0
+    for label in table["label"]:
+        after = frozen.network(frozen.collate(rebuild(rows, without(label)))).selection > 0
+        changes.append([])
+        for counts in [np.ones(len(rows)), *resample_counts(len(rows), 40)]:
+            weight = counts[graphs.batch]
+            f1 = [f1_of(each.numpy(), graphs.relevant.numpy(), weight) for each in (after, before)]
+            changes[-1].append(f1[0] - f1[1])
+    having = [
+        sum(any(edge.label == label for edge in graph.edges) for graph in to_graphs(rows))
+        for label in table["label"]
+    ]
+    assert table["affected_examples"].tolist() == having
+    low, high = simultaneous_intervals(changes, having)
+    np.testing.assert_allclose(table[["change_low", "change_high"]].T, [low, high], atol=1e-3)
+    assert (low < high).any()
+
+
+def f1_of(selected, relevant, weight):
+    return 200 * weight[selected & relevant].sum() / (weight @ selected + weight @ relevant)
 
 
 def test_the_control_removes_as_many_links_at_random(make_frozen, rows, make_study, monkeypatch):
@@ -133,6 +147,13 @@ def test_the_control_removes_as_many_links_at_random(make_frozen, rows, make_stu
         assert row["beyond_control"] == pytest.approx(row["value"] - mean, abs=1e-4)
 
 
+def average_matrices(frozen):
+    for layer in frozen.network.graph_encoder.layers:
+        for attention in (layer.incoming, layer.outgoing):
+            matrices = attention.matrices.weight.unflatten(0, (3, -1))
+            matrices[:] = matrices.mean(0)
+
+
 def test_node_probes_equal_changed_weights(make_frozen, make_study, rows):
     table = make_study(make_frozen(), control_draws=1).probe(in_depth=False)["nodes"]
     for number, feature in enumerate(FEATURES):
@@ -142,10 +163,7 @@ def test_node_probes_equal_changed_weights(make_frozen, make_study, rows):
         assert naive_scores(frozen, frozen.collate(rows)) == column(part, "value")
 
     frozen = make_frozen()
-    for layer in frozen.network.graph_encoder.layers:
-        for attention in (layer.incoming, layer.outgoing):
-            matrices = attention.matrices.weight.unflatten(0, (3, -1))
-            matrices[:] = matrices.mean(0)
+    average_matrices(frozen)
     part = table.query("probe == 'mean_matrix'")
     assert naive_scores(frozen, frozen.collate(rows)) == column(part, "value")
 
@@ -164,10 +182,92 @@ def test_a_permutation_moves_one_feature_within_each_graph(make_frozen, make_stu
             assert naive_scores(frozen, batch, change) == column(part, "value")
 
 
-def test_word_features_that_hide_a_probe_are_noted(make_frozen, make_study, rows):
-    frozen = make_frozen("task=selection", "backbone.word_features=[answer]")
-    table = make_study(frozen, rows[:1], control_draws=1).probe(in_depth=False)["nodes"]
-    assert set(table.query("note != ''")["feature"]) == {"in_answer"}
+def test_zeroing_everywhere_equals_changed_weights_and_no_answer(make_frozen, make_study, rows):
+    table = make_study(make_frozen(), control_draws=1).probe(in_depth=False)["nodes"]
+    words = {"type": ["tag"], "in_answer": ["answer", "answer_sentence"], "tag": ["tag"]}
+    for number, feature in enumerate(FEATURES):
+        frozen = make_frozen()
+        batch = frozen.collate(rows)
+        frozen.network.graph_encoder.embeddings[number].weight.zero_()
+        for name in words[feature]:
+            frozen.network.backbone.encoder.features[name].weight.zero_()
+        if feature == "type":
+            average_matrices(frozen)
+        if feature == "in_answer":
+            batch.source.answer[:] = PAD
+        part = table.query(f"feature == '{feature}' and probe == 'zeroed_everywhere'")
+        assert naive_scores(frozen, batch) == column(part, "value")
+        assert all(
+            f"word feature {name}" in note for name in words[feature] for note in part["note"]
+        )
+    assert set(table[~table["probe"].str.endswith("everywhere")]["note"]) == {""}
+
+
+def test_permuting_everywhere_equals_examples_that_were_built_so(
+    make_frozen, make_study, rows, rebuild
+):
+    frozen = make_frozen()
+    table = make_study(frozen, control_draws=1).probe(in_depth=False)["nodes"]
+    batch = frozen.collate(rows)
+    permuted = {f: change for f, how, change in node_probes(frozen, batch, 0) if how == "permuted"}
+
+    def move_answer(position, graph):
+        flags = permuted["in_answer"].features[batch.graphs.batch == position, 1].tolist()
+        for node, flag in zip(graph.nodes, flags, strict=True):
+            node.in_answer = bool(flag)
+        if places := sorted({at for node in graph.nodes if node.in_answer for at in node.tokens}):
+            graph.answer_mask = [at in places for at in range(len(graph.tokens))]
+            graph.answer_tokens = [graph.tokens[at] for at in places]
+
+    part = table.query("feature == 'in_answer' and probe == 'permuted_everywhere'")
+    assert naive_scores(frozen, frozen.collate(rebuild(rows, move_answer))) == column(part, "value")
+
+    _, change = everywhere(frozen, batch, "type", permuted["type"], 0)
+    own, moved = batch.source.features, change.word_features
+    assert (own != moved).any(0).any(0).tolist() == [name == "tag" for name in WORD_FEATURES]
+    assert torch.equal(own.sort(1).values, moved.sort(1).values)
+    assert not moved[~batch.source.mask].any()
+    batch.source.features, batch.graphs.features = moved, change.features
+    part = table.query("feature == 'type' and probe == 'permuted_everywhere'")
+    assert naive_scores(frozen, batch) == column(part, "value")
+
+
+def test_where_only_the_graph_tells_a_feature_both_probes_agree(make_frozen, make_study):
+    frozen = make_frozen("task=selection", "model=ggnn", "backbone.word_features=[shape]")
+    table = make_study(frozen, control_draws=1).probe(in_depth=False)["nodes"]
+    wide = table["probe"].str.endswith("everywhere")
+    assert table[wide]["value"].tolist() == pytest.approx(table[~wide]["value"].tolist())
+    assert set(table["note"]) == {""}
+
+
+def test_a_pretrained_encoder_loses_the_answer_that_it_reads(make_frozen, pretrained, rows):
+    frozen = make_frozen(*pretrained["t5"])
+    batch = frozen.collate(rows)
+    for feature, how, change in node_probes(frozen, batch, 0):
+        if feature == "in_answer":
+            told, _ = everywhere(frozen, batch, feature, change, 0)
+            assert told.source.subwords.tolist() != batch.source.subwords.tolist()
+            if how == "zeroed":
+                assert (told.source.subwords[:, 0] == END).all()
+
+
+def test_an_epoch_probes_selection_on_more_examples_than_questions(make_frozen, make_study, rows):
+    frozen = make_frozen()
+    study = make_study(frozen, epoch_probe_examples=5, epoch_question_examples=2)
+    tables, history, figures = probe_epoch(frozen, rows, study.settings)
+    for size, which in ((5, "metric != 'log_likelihood'"), (2, "metric == 'log_likelihood'")):
+        expected = make_study(frozen, rows[:size], control_draws=1).probe(in_depth=False)
+        for name in ("nodes", "edges"):
+            ours, theirs = (
+                each[name].query(which).drop(columns="note", errors="ignore").reset_index(drop=True)
+                for each in (tables, expected)
+            )
+            pd.testing.assert_frame_equal(ours, theirs, atol=1e-4)
+    for probe in ("without_nsubj", "tag_permuted", "tag_permuted_everywhere"):
+        (row,) = history.query(f"probe == '{probe}' and metric == 'f1'").to_dict("records")
+        for end in ("", "_low", "_high"):
+            assert figures[f"probes/{probe}/f1{end}"] == row[f"change{end}"]
+    assert frozen.network.generates
 
 
 @pytest.mark.parametrize("edges", ["parsed", "shuffled", "complement"])

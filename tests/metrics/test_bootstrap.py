@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dqg.metrics.bootstrap import Measure, interval, paired_test, resample_counts
+from dqg.metrics.bootstrap import (
+    Measure,
+    interval,
+    paired_test,
+    resample_counts,
+    simultaneous_intervals,
+    weightings,
+)
 
 
 def test_each_resample_draws_as_many_examples_as_there_are_with_replacement():
@@ -58,3 +65,38 @@ def test_the_paired_test_agrees_with_the_paired_t_test(gain):
 def test_p_is_one_for_equal_systems_and_never_zero():
     assert paired_test(0.0, np.zeros(999)) == (0, 0, 0, 1)
     assert paired_test(1.0, np.ones(999)).p == 2 / 1000
+
+
+def means_and_resamples(samples, resamples=2000):
+    return samples @ weightings(samples.shape[1], resamples) / samples.shape[1]
+
+
+@pytest.mark.parametrize(("rows", "copies"), [(1, 1), (30, 1), (1, 30)])
+def test_simultaneous_intervals_are_sidaks_for_the_rows_that_are_independent(rows, copies):
+    samples = np.random.default_rng(0).normal(size=(rows, 400)).repeat(copies, axis=0)
+    low, high = simultaneous_intervals(means_and_resamples(samples), 400)
+    multiple = stats.t.isf((1 - 0.95 ** (1 / rows)) / 2, 399)
+    assert (high - low) / 2 == pytest.approx(multiple * stats.sem(samples, axis=1), rel=0.08)
+    assert (high + low) / 2 == pytest.approx(samples.mean(axis=1))
+
+
+def test_simultaneous_intervals_cover_all_rows_in_95_percent_of_samples():
+    random, counts = np.random.default_rng(0), weightings(25, 300)
+    covered = []
+    for _ in range(400):
+        samples = random.normal(size=(12, 25)) + random.normal(size=25)
+        low, high = simultaneous_intervals(samples @ counts / 25, 25)
+        covered.append(((low < 0) & (high > 0)).all())
+    assert 0.92 <= np.mean(covered) <= 0.98
+
+
+def test_rare_constant_and_undefined_rows_do_not_widen_the_others():
+    samples = np.random.default_rng(0).normal(size=(3, 100))
+    alone = simultaneous_intervals(means_and_resamples(samples), 100)
+    odd = np.vstack([np.eye(100)[:40], np.zeros(100), np.full(100, np.nan)])
+    values = means_and_resamples(np.vstack([samples, odd]))
+    low, high = simultaneous_intervals(values, [100] * 3 + [1] * 40 + [100] * 2)
+    np.testing.assert_allclose([low[:3], high[:3]], alone)
+    assert (low[3:43] < 0).all()  # One example never shows that a mean is above zero.
+    np.testing.assert_equal([low[-2:], high[-2:]], [[0, np.nan], [0, np.nan]])
+    assert np.isnan(simultaneous_intervals([[1.0]], 1)).all()
