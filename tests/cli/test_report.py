@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-STORED = Path(__file__).parents[1] / "inference" / "stored" / "format-1"
+STORED = Path(__file__).parents[1] / "runs" / "stored" / "format-1"
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_a_sweeps_report_names_the_jobs_that_it_lacks(run_dqg, run):
     assert run_dqg("report", sweep) == 0
     text = (sweep / "report.html").read_text()
     assert "With 2 seeds" in text
-    assert "ROUGE-L 34.22 ± 0.00" in text
+    assert "34.22 ± 0.00" in text
     assert "no scores: <code>sweep/2</code>" in text
     assert "Job <code>3</code> of the sweep left no results" in text
 

@@ -1,9 +1,9 @@
-"""The parts of a page. `assets/blocks.html` has a macro for each, named after its class."""
+"""The parts of a page. `assets/blocks.html` has a macro for each."""
 
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import pandas as pd
 
@@ -13,9 +13,7 @@ from dqg.report.tables import as_csv
 
 
 class Block:
-    @property
-    def macro(self) -> str:
-        return type(self).__name__.lower()
+    macro: ClassVar[str]  # the macro that draws it
 
 
 @dataclass
@@ -25,6 +23,7 @@ class Section:
     blocks: list[Block] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)  # Text between backticks is set as code.
     notes: list[str] = field(default_factory=list)
+    terms: dict[str, str] = field(default_factory=dict)  # a short glossary, shown under the intro
 
     @property
     def anchor(self) -> str:
@@ -35,6 +34,7 @@ class Section:
 class Tabs(Block):
     """One panel at a time."""
 
+    macro = "tabs"
     label: str
     panels: dict[str, list[Block]]
 
@@ -43,11 +43,13 @@ class Tabs(Block):
 class Grid(Block):
     """Side by side, where there is room."""
 
+    macro = "grid"
     blocks: list[Block]
 
 
 @dataclass
 class Folded(Block):
+    macro = "folded"
     title: str
     blocks: list[Block]
 
@@ -59,6 +61,7 @@ class Cell(NamedTuple):
 
 @dataclass
 class Tiles(Block):
+    macro = "tiles"
     figures: dict[str, Cell]
 
 
@@ -66,6 +69,7 @@ class Tiles(Block):
 class Table(Block):
     """Columns `X_low` and `X_high`, or `X_sd`, are shown within `X`; the CSV keeps them apart."""
 
+    macro = "table"
     title: str
     frame: pd.DataFrame
     note: str = ""

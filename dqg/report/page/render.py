@@ -3,9 +3,10 @@
 import base64
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,10 +20,19 @@ from dqg.report.page.blocks import Section
 from dqg.report.page.examples import Browser, browse
 from dqg.report.page.groups import group_runs
 from dqg.report.page.results import Results, find_runs
-from dqg.report.page.words import counted, listed, number, span
+from dqg.report.page.words import counted, digits_for, listed, number, span
 
 ASSETS = Path(__file__).parent / "assets"
-SCRIPTS = ("dom.js", "tabs.js", "layout.js", "graph.js", "passages.js", "example.js", "list.js")
+SCRIPTS = (
+    "dom.js",
+    "tabs.js",
+    "charts.js",
+    "layout.js",
+    "graph.js",
+    "passages.js",
+    "example.js",
+    "list.js",
+)
 MAX_MB = 5.0
 BROWSER_BYTES = 6000  # its controls and notes
 
@@ -98,6 +108,7 @@ def _render(page: Page, browser: Browser) -> str:
             browser=browser,
             data=Markup(browser.json),
             style=Markup(_asset("page.css") + _asset("charts.css") + _asset("examples.css")),
+            file_name=partial(_file_name, Counter()),
             scripts=map(Markup, scripts),
             policy=f"default-src 'none'; style-src 'unsafe-inline'; script-src {allowed}",
         )
@@ -118,14 +129,25 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"number": number, "prose": _prose, "download": _download}
-    templates.globals |= {"span": span, "zip": zip}
+    templates.globals |= {"span": span, "zip": zip, "digits_for": digits_for}
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
 
 
 def _prose(text: str) -> Markup:
-    """Code between backticks, and intervals in a quieter type."""
+    """Code between backticks, and intervals in a quieter type and on one line."""
     html = re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))
-    return Markup(re.sub(r"\([−\d.,%]+ to [−\d.,%]+\)", r"<small>\g<0></small>", html))
+    html = re.sub(r"[−\d.,]+ ± [\d.,]*\d", r'<span class="number">\g<0></span>', html)
+    return Markup(
+        re.sub(r"\([−\d.,%]+ to [−\d.,%]+\)", r'<small class="number">\g<0></small>', html)
+    )
+
+
+def _file_name(used: Counter[str], parts: Sequence[str]) -> str:
+    """Such as `heads_1-incoming_head-profiles`. A name that was used before gets a number."""
+    name = "_".join("-".join(re.findall(r"[^\W_]+", str(part).lower())) for part in parts)[:120]
+    used[name] += 1
+    return name if used[name] == 1 else f"{name}_{used[name]}"
 
 
 def _download(text: str) -> str:
