@@ -32,6 +32,8 @@ class Likelihood(NamedTuple):
 
     log_probability: Tensor
     coverage: Tensor
+    # The mean over the whole vocabulary, if it was asked for: label smoothing needs it.
+    mean_log_probability: Tensor | None = None
 
 
 class Trace(NamedTuple):
@@ -52,6 +54,10 @@ class Backbone(nn.Module):
     reads_selection = False
 
     @classmethod
+    def check_settings(cls, settings: dict[str, Any]) -> None:
+        """Refuse, before any data is read, what the constructor's signature lets through."""
+
+    @classmethod
     def download(
         cls, vocabulary: Vocabulary, settings: dict[str, Any]
     ) -> tuple[Vocabulary, dict[str, Tensor]]:
@@ -66,8 +72,8 @@ class Backbone(nn.Module):
         """Applies the intervention's `word_` fields."""
         raise NotImplementedError
 
-    def likelihood(self, memory: Memory, question: Tensor) -> Likelihood:
-        """Teacher-forced scores of questions [B, T]."""
+    def likelihood(self, memory: Memory, question: Tensor, smoothing: bool = False) -> Likelihood:
+        """Teacher-forced scores of questions [B, T]. `smoothing` adds `mean_log_probability`."""
         raise NotImplementedError
 
     def trace(self, memory: Memory, question: Tensor) -> Trace:

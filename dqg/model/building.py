@@ -8,7 +8,7 @@ from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
 from dqg.model.backbone import Backbone
 from dqg.model.graph_building import build_graph_encoder, check_graph_layer
-from dqg.model.kernels import Linear
+from dqg.model.kernels import Linear, use_kernels
 from dqg.model.network import Network
 from dqg.model.pooling import NodePooling
 from dqg.model.pretrained import PretrainedBackbone
@@ -19,7 +19,8 @@ GIVEN_TO_BACKBONE = ("vocabulary", "node_size", "generates")
 
 def check_network(settings: Settings) -> None:
     """Refuse now what `build_network` would, as its vocabulary can take minutes to build."""
-    backbone, _ = check("backbone", settings.backbone, Backbone, GIVEN_TO_BACKBONE)
+    backbone, its_settings = check("backbone", settings.backbone, Backbone, GIVEN_TO_BACKBONE)
+    backbone.check_settings(its_settings)
     if issubclass(backbone, PretrainedBackbone):
         _check_pretrained(settings)
     check_graph_layer(settings)
@@ -53,13 +54,14 @@ def build_network(settings: Settings, vocabulary: Vocabulary) -> Network:
         node_size=nodes.size if model.layers else 0,
         generates=settings.generates,
     )
-    if not (model.layers or settings.selects):
-        return Network(backbone, None, None, None, generates=True)
-
-    return Network(
+    has_nodes = model.layers or settings.selects
+    network = Network(
         backbone,
-        NodePooling(backbone.word_size, nodes.pooling_size, nodes.size),
-        build_graph_encoder(settings, vocabulary),
+        NodePooling(backbone.word_size, nodes.pooling_size, nodes.size) if has_nodes else None,
+        build_graph_encoder(settings, vocabulary) if has_nodes else None,
         Linear(nodes.size, 1) if settings.selects else None,
         settings.generates,
+        smoothing=settings.loss.label_smoothing > 0,
     )
+    use_kernels(network, settings.kernels)
+    return network

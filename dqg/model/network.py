@@ -39,10 +39,12 @@ class Network(nn.Module):
         graph_encoder: GraphEncoder | None,
         selector: nn.Linear | None,
         generates: bool,
+        smoothing: bool = False,
     ) -> None:
         super().__init__()
         self.backbone, self.pooling = backbone, pooling
         self.graph_encoder, self.selector, self.generates = graph_encoder, selector, generates
+        self.smoothing = smoothing  # whether `forward` computes what label smoothing needs
 
     @property
     def hops(self) -> int:
@@ -81,7 +83,9 @@ class Network(nn.Module):
         """A given `reading` is taken as it is, whatever the intervention says of the words."""
         reading = reading or self.read(batch, intervention)
         selection, memory = self.reason(batch, reading, intervention)
-        likelihood = self.backbone.likelihood(memory, batch.question) if memory else None
+        if memory is None:
+            return Output(selection, None, None)
+        likelihood = self.backbone.likelihood(memory, batch.question, self.smoothing)
         return Output(selection, memory, likelihood)
 
     def generate(self, batch: Batch, settings: SearchSettings) -> Hypotheses:

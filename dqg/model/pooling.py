@@ -10,7 +10,11 @@ from dqg.model.kernels import Linear
 
 
 class NodePooling(nn.Module):
-    """Additive attention over a node's words, queried by the document vector."""
+    """Additive attention over a node's words, queried by the document (Pan et al., 2020).
+
+    a_i = softmax over the node's words i of v . tanh(W_key word_i + W_query summary)
+    node = tanh(W sum_i a_i word_i)
+    """
 
     def __init__(self, word_size: int, attention_size: int, node_size: int) -> None:
         super().__init__()

@@ -1,5 +1,9 @@
-"""Batched beam search. It knows nothing of the model but a step function."""
+"""Batched beam search. It knows nothing of the model but a step function.
 
+score = log p(question) / (its tokens, with END) ** length_penalty
+"""
+
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import torch
@@ -7,8 +11,9 @@ from torch import Tensor
 
 from dqg.config.decoding import SearchSettings
 from dqg.data.vocabulary import END, PAD, START, UNKNOWN
+from dqg.model import kernels
 
-BLOCK = 64  # tokens; the best ones are found through the maxima of such blocks
+TopK = Callable[[Tensor, int], tuple[Tensor, Tensor]]
 
 
 class Hypotheses(NamedTuple):
@@ -18,18 +23,12 @@ class Hypotheses(NamedTuple):
     scores: Tensor  # [B, beams]
 
 
-class Next(NamedTuple):
-    """Each token's probability is its weight times the scale, which spares a pass over them."""
-
-    weights: Tensor  # [B, K, V], which search may overwrite
-    log_scale: Tensor | float = 0.0  # [B, K]
-
-
 class Stepper(Protocol):
     """A decoder in the middle of writing K hypotheses for each of B examples."""
 
-    def step(self, previous: Tensor) -> Next:
-        """What may follow the last tokens [B, K]."""
+    def step(self, previous: Tensor) -> Tensor:
+        """The probabilities [B, K, V] of the token after the last ones [B, K]. Search may
+        overwrite them."""
 
     def follow(self, parents: Tensor) -> None:
         """Continue from these hypotheses [B, K] of each example."""
@@ -39,8 +38,13 @@ class Stepper(Protocol):
 
 
 @torch.no_grad()
+@kernels.loop()
 def beam_search(
-    stepper: Stepper, examples: int, settings: SearchSettings, device: torch.device
+    stepper: Stepper,
+    examples: int,
+    settings: SearchSettings,
+    device: torch.device,
+    topk: TopK = torch.topk,
 ) -> Hypotheses:
     """An example stops once `beams` hypotheses have ended, whatever else is in its batch."""
     beams, width = settings.beams, settings.max_length + 1
@@ -53,11 +57,11 @@ def beam_search(
     totals = torch.zeros(examples, 1, device=device)  # [B, K] log probabilities
 
     for length in range(1, width + 1):
-        steps, log_scale = stepper.step(history[..., -1])
-        _forbid(steps, history[..., 1:], settings)
+        probabilities = stepper.step(history[..., -1])
+        _forbid(probabilities, history[..., 1:], settings)
         # At most one candidate per parent ends, so twice the beam leaves a full beam alive.
-        totals, parents, tokens = _best_continuations(steps, totals + log_scale, 2 * beams)
-        del steps  # The next step can then have its memory.
+        totals, parents, tokens = _best_continuations(probabilities, totals, 2 * beams, topk)
+        del probabilities  # The next step can then reuse their memory.
         history = torch.cat([_pick(history, parents), tokens.unsqueeze(2)], dim=2)
 
         ended = (tokens == END)[:, :beams]
@@ -80,38 +84,30 @@ def beam_search(
     return best
 
 
-def _forbid(steps: Tensor, written: Tensor, settings: SearchSettings) -> None:
+def _forbid(probabilities: Tensor, written: Tensor, settings: SearchSettings) -> None:
     """Rule tokens out without renormalising, so that scores stay the model's probabilities."""
-    steps[..., [PAD, UNKNOWN, START]] = 0
+    probabilities[..., [PAD, UNKNOWN, START]] = 0
     length, n = written.size(2), settings.block_ngrams
     if length == 0:
-        steps[..., END] = 0
+        probabilities[..., END] = 0
     if length == settings.max_length:
-        steps[..., END + 1 :] = 0
-        steps[..., END].clamp_(min=torch.finfo(steps.dtype).tiny)  # It must be able to end.
+        probabilities[..., END + 1 :] = 0
+        # The question must be able to end, however unlikely the model finds that.
+        probabilities[..., END].clamp_(min=torch.finfo(probabilities.dtype).tiny)
     if 0 < n <= length:
         ngrams = written.unfold(2, n, 1)  # [B, K, length - n + 1, n]
         repeats = (ngrams[..., :-1] == written[..., None, length - n + 1 :]).all(dim=3)
-        steps.scatter_(2, ngrams[..., -1].where(repeats, PAD), 0)
+        probabilities.scatter_(2, ngrams[..., -1].where(repeats, PAD), 0)
 
 
-def _best_continuations(steps: Tensor, totals: Tensor, k: int) -> tuple[Tensor, Tensor, Tensor]:
-    """Each example's top k of `totals + log steps`: their values, hypotheses and tokens."""
-    (examples, hypotheses, size), device = steps.shape, steps.device
-    blocks = size // BLOCK if size >= k * BLOCK else 0
-    # Places in an example's steps laid end to end. First those that fill no whole block.
-    starts = torch.arange(hypotheses, device=device).unsqueeze(1) * size
-    places = starts + torch.arange(blocks * BLOCK, size, device=device)
-    places = places.flatten().expand(examples, -1)
-    if blocks:  # The top k lie in the k blocks with the top maxima, which are far faster to find.
-        maxima = totals.unsqueeze(2) + steps.unfold(2, BLOCK, BLOCK).amax(3).log()
-        best = maxima.flatten(1).topk(k).indices.unsqueeze(2)
-        inside = best // blocks * size + best % blocks * BLOCK + torch.arange(BLOCK, device=device)
-        places = torch.cat([inside.flatten(1), places], dim=1)
-    candidates = totals.gather(1, places // size) + steps.flatten(1).gather(1, places).log()
+def _best_continuations(
+    probabilities: Tensor, totals: Tensor, k: int, topk: TopK
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Each example's top k of `totals + log probabilities`: their values, hypotheses and tokens."""
+    likeliest, tokens = topk(probabilities, min(k, probabilities.size(2)))
+    candidates = (totals.unsqueeze(2) + likeliest.log()).flatten(1)
     top, chosen = candidates.topk(min(k, candidates.size(1)))
-    places = places.gather(1, chosen)
-    return top, places // size, places % size
+    return top, chosen // tokens.size(2), tokens.flatten(1).gather(1, chosen)
 
 
 def _pick(sequences: Tensor, chosen: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from functools import partial
 
 import torch
 
-from dqg.model.kernels.linear import linear
+from dqg.model.kernels.products import linear
 
 MATMUL_SECONDS = 1.0
 

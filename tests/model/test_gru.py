@@ -1,5 +1,6 @@
 """The GRU backbone against torch's own layers and a loop-written decoder."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import pytest
@@ -9,9 +10,13 @@ from torch.testing import assert_close
 
 from dqg.data.readers import parse_example
 from dqg.data.vocabulary import END, START, UNKNOWN
+from dqg.errors import DqgError
+from dqg.model.building import check_network
+from dqg.model.gru import AdditiveAttention
 from dqg.model.gru.bidirectional import BidirectionalGRU
+from dqg.model.gru.cues import next_cues
 from dqg.model.gru.decoder import DecoderStepper
-from dqg.model.gru.vocabulary_loss import log_softmax_at
+from dqg.model.kernels import use_kernels
 
 CONTEXT = ["Zorbia is a film by Ada Quill.", "Ada Quill was born in Fenwick, as was Zorbia."]
 QUESTION = "Where was the xylophonist of Zorbia is a film born?"
@@ -26,19 +31,18 @@ def example_batch(model):
     return next(model.batches(examples))
 
 
-@pytest.mark.parametrize("way", ["packed", "padded"])
-def test_encoder_and_its_gradients_are_a_bidirectional_grus(way):
+@pytest.mark.parametrize("kernels", [True, False])
+def test_encoder_and_its_gradients_are_a_bidirectional_grus(kernels):
     torch.manual_seed(0)
     ours, reference = BidirectionalGRU(5, 8), nn.GRU(5, 4, bidirectional=True)
-    ours.packed = getattr(ours, way)
+    use_kernels(ours, kernels)
     leftward = {f"{name}_reverse": w for name, w in ours.leftward.state_dict().items()}
     reference.load_state_dict(ours.rightward.state_dict() | leftward)
-    inputs, lengths = torch.randn(9, 5, requires_grad=True), torch.tensor([3, 6, 1, 6])
-    rows = torch.randint(9, (4, 7))
+    inputs, lengths = torch.randn(4, 7, 5, requires_grad=True), torch.tensor([3, 7, 1, 6])
 
-    states, summary = ours(inputs, rows, lengths)
+    states, summary = ours(inputs, lengths)
     actual = torch.cat([states[torch.arange(7) < lengths[:, None]], summary])
-    alone = [reference(inputs[row[:length]]) for row, length in zip(rows, lengths, strict=True)]
+    alone = [reference(row[:length]) for row, length in zip(inputs, lengths, strict=True)]
     expected = torch.cat([*(each for each, _ in alone), *(final.view(1, -1) for _, final in alone)])
     assert_close(actual, expected)
     slope = torch.randn_like(actual)
@@ -48,6 +52,25 @@ def test_encoder_and_its_gradients_are_a_bidirectional_grus(way):
     )
 
 
+def test_cudnn_is_kept_from_what_it_cannot_do(monkeypatch):
+    """There is no GPU here, so this looks at the settings under which a GRU is called."""
+    gru, seen, flattened = BidirectionalGRU(2, 2), [], []
+    gru.leftward.register_forward_pre_hook(
+        lambda *_: seen.append((torch.backends.cudnn.enabled, torch.is_autocast_enabled("cuda")))
+    )
+    torch.set_autocast_enabled("cuda", True)
+    try:
+        for training, gradients in [(True, True), (False, False), (False, True)]:
+            with torch.set_grad_enabled(gradients):
+                gru.train(training)(torch.ones(1, 1, 2), torch.tensor([1]))
+    finally:
+        torch.set_autocast_enabled("cuda", False)
+    assert seen == [(True, False), (True, False), (False, False)]
+    monkeypatch.setattr(nn.GRU, "flatten_parameters", lambda self: flattened.append(self))
+    copy = deepcopy(gru)
+    assert flattened == [copy.rightward, copy.leftward]
+
+
 @pytest.mark.parametrize("gate", [-200.0, 200.0])
 def test_a_saturated_copy_gate_still_gives_a_distribution(make_model, gate):
     model = make_model()
@@ -55,44 +78,7 @@ def test_a_saturated_copy_gate_still_gives_a_distribution(make_model, gate):
     with torch.no_grad():
         backbone.decoder.readout.copy_gate.bias.fill_(gate)
         stepper = DecoderStepper(backbone.decoder, memory, backbone.encoder.embedding)
-        weights, log_scale = stepper.step(torch.full((2, 1), START))
-    assert_close(weights.sum(2) * log_scale.exp(), torch.ones(2, 1))
-
-
-@pytest.mark.parametrize("mixed", [False, True])  # In bf16 the rows are rounded up.
-def test_chunked_vocabulary_loss_and_its_gradients_are_log_softmaxs(monkeypatch, mixed):
-    monkeypatch.setattr("dqg.model.gru.vocabulary_loss.LOGITS_PER_CHUNK", 40)
-    torch.manual_seed(0)
-    given = [(2 * torch.randn(shape)).requires_grad_() for shape in ((9, 6), (10, 6), (10,))]
-    logits = nn.functional.linear(*given)
-    words = torch.where(torch.arange(9) % 2 == 0, logits.argmax(1), 3)
-    with torch.autocast("cpu", enabled=mixed):
-        actual, expected = log_softmax_at(*given, words), logits.log_softmax(1)[range(9), words]
-    slope = torch.randn(9)
-    sides = ([side, *torch.autograd.grad(side, given, slope)] for side in (actual, expected))
-    assert_close(*sides, **{"atol": 0.1, "rtol": 0.03} if mixed else {})
-
-
-@pytest.mark.parametrize("rows", [20, 300])  # With many, the weight is rearranged first.
-def test_vocabulary_loss_of_a_large_layer_is_log_softmaxs(rows):
-    torch.manual_seed(0)
-    given, words = (
-        [torch.randn(rows, 32), torch.randn(2000, 32) / 6, torch.randn(2000)],
-        range(rows),
-    )
-    expected = nn.functional.linear(*given).log_softmax(1)[words, words]
-    assert_close(log_softmax_at(*given, torch.tensor(words)), expected)
-
-
-@pytest.mark.parametrize("offset", [-300, -29, 0, 25, 300])
-def test_vocabulary_loss_takes_logits_of_any_size(offset):
-    torch.manual_seed(0)
-    given = [torch.randn(9, 2), torch.randn(10, 2), torch.linspace(-40, 0, 10) + offset]
-    given, words = [part.requires_grad_() for part in given], torch.arange(1, 10)
-    expected = nn.functional.linear(*given).log_softmax(1)[range(9), words]
-    sides = log_softmax_at(*given, words), expected
-    with_gradients = ([side, *torch.autograd.grad(side.sum(), given)] for side in sides)
-    assert_close(*with_gradients, atol=1e-4, rtol=1e-4)
+        assert_close(stepper.step(torch.full((2, 1), START)).sum(2), torch.ones(2, 1))
 
 
 @pytest.mark.parametrize("overrides", BACKBONES, ids=str)
@@ -106,9 +92,7 @@ def test_distribution_sums_to_one_and_matches_training(make_model, overrides):
     stepper = DecoderStepper(backbone.decoder, output.memory, backbone.encoder.embedding)
     previous = torch.full((2, 1), START)
     for step, words in enumerate(batch.question.T):
-        with torch.no_grad():
-            weights, log_scale = stepper.step(previous)
-        distribution = weights[:, 0].log() + log_scale
+        distribution = stepper.step(previous)[:, 0].log()
         assert_close(distribution.exp().sum(1), torch.ones(2))
         assert_close(distribution[0, words[0]], output.likelihood.log_probability[0, step])
         previous = words.unsqueeze(1)
@@ -118,7 +102,7 @@ def test_decoder_and_its_gradients_match_a_plain_loop(make_model):
     model = make_model("experiment=paper")
     batch, decoder = example_batch(model), model.network.backbone.decoder
     output = model.network(batch)
-    document, loop, size = output.memory.document, decoder.recurrence, decoder.target_size
+    document, layers, size = output.memory.document, decoder.attention, decoder.target_size
     memory = torch.cat([document.words, output.memory.nodes], dim=2)[0]
 
     hidden = decoder.first_state(torch.cat([document.summary[0], document.for_decoder[0]])).tanh()
@@ -126,15 +110,10 @@ def test_decoder_and_its_gradients_match_a_plain_loop(make_model):
     attentions, log_probabilities, overlaps = [], [], []
     for word in batch.question[0].tolist():
         embedded = decoder.embedding.weight[previous if previous < size else UNKNOWN]
-        input_weight = torch.cat([loop.from_word.weight, loop.from_context.weight], dim=1)
-        hidden = torch.gru_cell(
-            torch.cat([embedded, context])[None],
-            hidden[None],
-            *(input_weight, loop.from_hidden.weight, loop.from_word.bias, loop.from_hidden.bias),
-        )[0]
+        hidden = nn.GRUCell.forward(decoder.cell, torch.cat([embedded, context]), hidden)
         coverage = torch.stack(attentions).mean(0) if attentions else torch.zeros(len(memory))
-        energy = loop.key(memory) + loop.query(hidden) + loop.coverage * coverage[:, None]
-        attention = loop.score(energy.tanh())[:, 0].softmax(0)
+        energy = layers.key(memory) + layers.query(hidden) + layers.coverage * coverage[:, None]
+        attention = layers.energy(energy.tanh())[:, 0].softmax(0)
         context = attention @ memory
         inputs = torch.cat([embedded, hidden, context])
         pooled = decoder.readout.maxout(inputs).view(2, -1).max(0).values
@@ -148,7 +127,7 @@ def test_decoder_and_its_gradients_match_a_plain_loop(make_model):
         previous = word
 
     expected = torch.stack([torch.stack(log_probabilities), torch.stack(overlaps)])
-    actual = torch.stack(output.likelihood)[:, 0]
+    actual = torch.stack(output.likelihood[:2])[:, 0]
     assert_close(actual, expected)
     weights = [w for name, w in model.network.named_parameters() if "selector" not in name]
     gradients = [
@@ -157,12 +136,56 @@ def test_decoder_and_its_gradients_match_a_plain_loop(make_model):
     assert_close(*gradients, atol=1e-4, rtol=1e-4)
 
 
-def test_copy_cues_point_at_the_words_that_continue_a_phrase(make_model):
-    source, written = torch.tensor([5, 6, 7, 6, 8]), torch.tensor([5, 6])
-    matches = (written[:, None] == source)[None]
-    cues = make_model().network.backbone.decoder.copy_cues(matches, torch.long)[0]
-    assert not cues[0].any()
-    assert cues[2].T.tolist() == [[0, 0, 1, 0, 1], [0, 0, 1, 0, 0], [1, 1, 0, 1, 0]]
+def test_copy_cues_point_at_the_words_that_continue_a_phrase():
+    source, cues = torch.tensor([[[5, 6, 7, 6, 8]]]), torch.zeros(1, 1, 5, 3, dtype=torch.bool)
+    for word in (5, 6):
+        cues = next_cues(cues, source == word)
+    assert cues[0, 0].T.tolist() == [[0, 0, 1, 0, 1], [0, 0, 1, 0, 0], [1, 1, 0, 1, 0]]
+
+
+class EditedAttention(AdditiveAttention):
+    """Another temperature and another score, as a student might try."""
+
+    def __init__(self, query_size, memory_size, size, temperature: float):
+        super().__init__(query_size, memory_size, size)
+        self.temperature = temperature
+
+    def forward(self, query, keys, coverage, bias):
+        scores = self.score(query, keys, coverage) + (3 * coverage).sin()
+        return torch.softmax((scores + bias) / self.temperature, dim=-1)
+
+
+EDITED = [f"backbone.attention._target_={__name__}.EditedAttention"]
+DOT_PRODUCT = ["backbone.attention._target_=dqg.model.gru.DotProductAttention"]
+
+
+@pytest.mark.parametrize(
+    "choice", [[*EDITED, "+backbone.attention.temperature=0.5"], DOT_PRODUCT], ids=["edited", "dot"]
+)
+def test_gradients_of_another_attention_match_finite_differences(make_model, monkeypatch, choice):
+    monkeypatch.setattr("dqg.model.kernels.products._MIN_REUSED", 0)  # as at the real sizes
+    model = make_model(*choice)
+    batch, backbone = example_batch(model), model.network.backbone
+    with torch.no_grad():
+        memory = model.network(batch).memory
+    usual = make_model().network(batch).likelihood.log_probability
+    assert not torch.allclose(backbone.likelihood(memory, batch.question)[0], usual)
+    backbone.double()
+    document = memory.document._make(part.double().requires_grad_() for part in memory.document)
+    memory = memory._replace(document=document)
+
+    def loss(*_):  # gradcheck changes the tensors in place.
+        return torch.stack(backbone.likelihood(memory, batch.question, smoothing=True)).sum(2)
+
+    given = (*document, *backbone.decoder.parameters())
+    assert torch.autograd.gradcheck(loss, given, atol=1e-7, rtol=1e-5, fast_mode=True)
+
+
+def test_a_wrong_attention_is_refused_before_the_data_is_read(make_settings):
+    with pytest.raises(DqgError, match="nothing reads the setting 'backbone.attention.heads'"):
+        check_network(make_settings("+backbone.attention.heads=2"))
+    with pytest.raises(DqgError, match="not a subclass of DecoderAttention"):
+        check_network(make_settings("backbone.attention._target_=torch.nn.Linear"))
 
 
 @pytest.mark.parametrize("overrides", BACKBONES, ids=str)

@@ -7,7 +7,7 @@ import torch
 
 from dqg.config.decoding import SearchSettings
 from dqg.data.vocabulary import END, PAD, START
-from dqg.model.search import Next, _best_continuations, beam_search
+from dqg.model.search import beam_search
 
 WORDS = [END + 1, END + 2, END + 3]
 SIZE = WORDS[-1] + 1
@@ -22,8 +22,7 @@ class Trigrams:
     def step(self, previous):
         scores = self.tables[torch.arange(len(previous))[:, None], self.before, previous]
         self.before = previous
-        log_scale = previous.float() - 3  # Any scale must give the same search.
-        return Next((scores - log_scale.unsqueeze(2)).exp(), log_scale)
+        return scores.exp()
 
     def follow(self, parents):
         self.before = self.before.gather(1, parents)
@@ -84,15 +83,3 @@ def test_examples_that_finish_at_different_steps_do_not_disturb_each_other():
     tables = random_tables(12, seed=5)
     settings = {"beams": 3, "max_length": 9, "length_penalty": 1, "block_ngrams": 3}
     assert search(tables, **settings) == [search(table[None], **settings)[0] for table in tables]
-
-
-@pytest.mark.parametrize("size", [20, 1984, 2003])
-def test_the_blockwise_top_is_the_top(size):
-    torch.manual_seed(0)
-    steps, totals = torch.rand(4, 3, size), -torch.rand(4, 3) / 100
-    steps[0, 1, -3:] += 1  # after the last whole block, if there is such a rest
-    steps[1, 2, 5:15] += 1  # all in one block
-    totals[2, 0] = -torch.inf
-    top, places = (totals.unsqueeze(2) + steps.log()).flatten(1).topk(10)
-    expected = top, places // size, places % size
-    torch.testing.assert_close(_best_continuations(steps, totals, 10), expected)

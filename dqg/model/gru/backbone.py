@@ -1,18 +1,20 @@
 """The GRU encoder and decoder, as one backbone."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor
 
+from dqg.config.components import check, instantiate
 from dqg.config.decoding import SearchSettings
-from dqg.config.section import Probability
+from dqg.config.section import Component, Probability
 from dqg.data.text_batch import Source, WordFeature, feature_sizes
 from dqg.data.vectors import load_vectors
 from dqg.data.vocabulary import Vocabulary
 from dqg.model.backbone import Backbone, Document, Likelihood, Memory, Trace
+from dqg.model.gru.attention import DecoderAttention
 from dqg.model.gru.decoder import Decoder, DecoderStepper
 from dqg.model.gru.embedding import DEVIATION
 from dqg.model.gru.encoder import Encoder
@@ -20,6 +22,7 @@ from dqg.model.intervention import Intervention
 from dqg.model.search import Hypotheses, beam_search
 
 Even = Annotated[int, Field(gt=0, multiple_of=2)]
+ADDITIVE: Component = {"_target_": "dqg.model.gru.AdditiveAttention"}
 
 
 class GRUBackbone(Backbone):
@@ -41,6 +44,7 @@ class GRUBackbone(Backbone):
         dropout: Probability,
         word_dropout: Probability,
         readout_dropout: Probability,
+        attention: Component = ADDITIVE,
     ) -> None:
         super().__init__()
         self.words, self.word_size = vocabulary.words, encoder_size
@@ -50,25 +54,39 @@ class GRUBackbone(Backbone):
             len(self.words), features, embedding_size, encoder_size, dropout, word_dropout
         )
         if generates:
-            self.encoder.embedding.is_output_layer = tie_embeddings
             self.decoder = Decoder(
+                instantiate(
+                    "backbone.attention",
+                    attention,
+                    DecoderAttention,
+                    query_size=decoder_size,
+                    memory_size=encoder_size + node_size,
+                    size=attention_size,
+                ),
                 vocabulary.target_size,
                 embedding_size,
                 encoder_size,
                 node_size,
                 decoder_size,
-                attention_size,
                 tie_embeddings,
                 copy_cues,
                 dropout,
                 readout_dropout,
             )
 
+    @classmethod
+    def check_settings(cls, settings: dict[str, Any]) -> None:
+        attention, given = (
+            settings.get("attention", ADDITIVE),
+            ("query_size", "memory_size", "size"),
+        )
+        check("backbone.attention", attention, DecoderAttention, given)
+
     def encode(self, source: Source, intervention: Intervention) -> Document:
         return self.encoder(source, intervention)
 
-    def likelihood(self, memory: Memory, question: Tensor) -> Likelihood:
-        return self.decoder(memory, question, self.encoder.embedding)[0]
+    def likelihood(self, memory: Memory, question: Tensor, smoothing: bool = False) -> Likelihood:
+        return self.decoder(memory, question, self.encoder.embedding, smoothing)[0]
 
     def trace(self, memory: Memory, question: Tensor) -> Trace:
         return self.decoder(memory, question, self.encoder.embedding)[1]
@@ -76,7 +94,8 @@ class GRUBackbone(Backbone):
     @torch.no_grad()
     def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:
         stepper = DecoderStepper(self.decoder, memory, self.encoder.embedding)
-        return beam_search(stepper, len(memory.source.words), settings, memory.source.words.device)
+        words = memory.source.words
+        return beam_search(stepper, len(words), settings, words.device, self.decoder.ops.topk)
 
     @torch.no_grad()
     def use_vectors(self, source: str) -> float:

@@ -1,61 +1,59 @@
-"""A bidirectional GRU whose results don't depend on padding."""
+"""A bidirectional GRU (Cho et al., 2014) whose results don't depend on padding."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.backends import cudnn
 
-from dqg.model.gru.packed import PackedGRU
-from dqg.model.kernels.linear import linear, product_type
+from dqg.model.kernels import GRU
 
 
 class BidirectionalGRU(nn.Module):
+    """The leftward GRU reads each example reversed within its own length, so that the padding
+    comes last in both directions. Packing the sequences instead would make a GPU wait."""
+
     def __init__(self, input_size: int, size: int) -> None:
         super().__init__()
-        self.rightward = nn.GRU(input_size, size // 2, batch_first=True)
-        self.leftward = nn.GRU(input_size, size // 2, batch_first=True)
+        self.rightward = GRU(input_size, size // 2, batch_first=True)
+        self.leftward = GRU(input_size, size // 2, batch_first=True)
 
-    def forward(self, inputs: Tensor, rows: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """The states [B, S, size] and the two final ones [B, size], for the sequences
-        `inputs[rows]`: `rows` [B, S] may name one of the inputs [n, D] many times."""
-        if inputs.is_cpu:
-            states = self.packed(inputs, rows, lengths)
-        else:
-            states = self.padded(inputs, rows, lengths)
-        rightward, leftward = states.chunk(2, dim=2)
-        last = rightward[torch.arange(len(lengths), device=lengths.device), lengths - 1]
-        return states, torch.cat([last, leftward[:, 0]], dim=1)
+    def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """From [B, S, input_size], the states [B, S, size] and the two final ones [B, size]."""
+        examples, positions = (torch.arange(n, device=inputs.device) for n in inputs.shape[:2])
+        mirror = (lengths[:, None] - 1 - positions) % len(positions)
+        mirror = (examples[:, None] * len(positions) + mirror).flatten()
 
-    def padded(self, inputs: Tensor, rows: Tensor, lengths: Tensor) -> Tensor:
-        """With torch's kernels, and no wait for a GPU. Mirroring each example within its own
-        length keeps the padding last in both directions."""
-        positions = torch.arange(rows.size(1), device=rows.device)
-        mirror = (lengths[:, None] - 1 - positions) % rows.size(1)
-        # cuDNN would otherwise round fp32 to TF32, and scores would depend on the device.
-        with cudnn.flags(
-            cudnn.enabled, cudnn.benchmark, deterministic=cudnn.deterministic, allow_tf32=False
+        def reverse(sequences: Tensor) -> Tensor:
+            return sequences.flatten(0, 1).index_select(0, mirror).view_as(sequences)
+
+        with self._cudnn_settings():
+            rightward = self.rightward(inputs)[0]
+            leftward = reverse(self.leftward(reverse(inputs))[0])
+        final = torch.cat([rightward[examples, lengths - 1], leftward[:, 0]], dim=1)
+        return torch.cat([rightward, leftward], dim=2), final
+
+    @contextmanager
+    def _cudnn_settings(self) -> Iterator[None]:
+        """Avoid three traps of cuDNN's GRU. None of this affects a CPU."""
+        with (
+            cudnn.flags(
+                # It has no backward pass in eval mode, which the explainers need.
+                enabled=cudnn.enabled and (self.training or not torch.is_grad_enabled()),
+                # It rounds fp32 to TF32, which would make scores depend on the device.
+                allow_tf32=torch.is_autocast_enabled("cuda"),
+                benchmark=cudnn.benchmark,
+                deterministic=cudnn.deterministic,
+            ),
+            # Autocast runs it in fp16 even under bf16-mixed, where no loss scaling protects it.
+            torch.autocast("cuda", enabled=False),
         ):
-            rightward = self.rightward(inputs[rows])[0]
-            leftward = self.leftward(inputs[rows.gather(1, mirror)])[0]
-        return torch.cat([rightward, leftward.take_along_dim(mirror.unsqueeze(2), dim=1)], dim=2)
+            yield
 
-    def packed(self, inputs: Tensor, rows: Tensor, lengths: Tensor) -> Tensor:
-        """Both directions in one loop, and no work on padding."""
-        (examples, length), dtype = rows.shape, product_type(inputs)
-        lengths, order = lengths.sort(descending=True, stable=True)
-        step, rank = (torch.arange(length)[:, None] < lengths).nonzero().T
-        slots = order[rank] * length + torch.stack([step, lengths[rank] - 1 - step])
-        side = torch.arange(2).unsqueeze(1)
-
-        # In nn.GRU's order: weight_ih, weight_hh, bias_ih, bias_hh.
-        pairs = zip(self.rightward.parameters(), self.leftward.parameters(), strict=True)
-        from_input, from_state, input_bias, state_bias = (torch.stack(p).to(dtype) for p in pairs)
-        projected = linear(inputs.to(dtype), from_input.flatten(0, 1), input_bias.flatten())
-        gates = projected.view(2 * len(inputs), -1).index_select(
-            0, (2 * rows.take(slots) + side).flatten()
-        )
-        states = PackedGRU.apply(
-            gates.unflatten(0, slots.shape), from_state, state_bias, step.bincount().tolist()
-        )
-        padded = states.new_zeros(2 * rows.numel(), states.size(2))
-        padded.index_copy_(0, (2 * slots + side).flatten(), states.flatten(0, 1))
-        return padded.view(examples, length, -1)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """cuDNN needs a GRU's weights in one block of memory, and a deep copy separates them."""
+        super().__setstate__(state)
+        self.rightward.flatten_parameters()
+        self.leftward.flatten_parameters()

@@ -1,45 +1,73 @@
-"""The question decoder: teacher-forced for training, and step by step for search."""
+"""The question decoder of Pan et al. (2020): a GRU cell that attends to the source's words.
+
+    memory_s = [encoder state of word s; mean state of the nodes that contain it]
+    h_0 = tanh(W [document summary; answer])
+    h_t = GRU([embedding of word t - 1; c_{t-1}], h_{t-1})      input feeding (Luong et al., 2015)
+    a_t = attention(h_t, memory, mean of a_1..a_{t-1})           attention.py
+    c_t = sum_s a_ts memory_s
+    p_t = readout([embedding of word t - 1; h_t; c_t], a_t)      readout.py
+
+Training and search both call `Decoder.step`. Shapes: B examples, K hypotheses for each (1 in
+training), S source words and T question words. Words are extended ids (data/text_batch.py).
+"""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn import functional as F
 
-from dqg.data.text_batch import Source
 from dqg.data.vocabulary import PAD, START, UNKNOWN
+from dqg.model import kernels
 from dqg.model.backbone import Likelihood, Memory, Trace
+from dqg.model.gru.attention import DecoderAttention
+from dqg.model.gru.cues import CUES, next_cues
 from dqg.model.gru.embedding import WordEmbedding
-from dqg.model.gru.readout import Readout
-from dqg.model.gru.recurrence import Attended, Loop, Recurrence, Weights
-from dqg.model.gru.unrolled import unrolled
-from dqg.model.kernels import Linear
-from dqg.model.search import Next
+from dqg.model.gru.readout import TINY, Readout
 
-COPY_CUES = 3
+
+class Encoded(NamedTuple):
+    """The source as the decoder reads it. All steps and hypotheses of an example share it."""
+
+    memory: Tensor  # [B, S, memory_size]
+    keys: Tensor  # [B, S, ...] the attention's projection of the memory
+    padding: Tensor  # [B, 1, S] minus infinity on padding, else zero
+    words: Tensor  # [B, S] vocabulary ids
+    extended: Tensor  # [B, S] the id that copying each word writes
+
+
+class State(NamedTuple):
+    hidden: Tensor  # [B, K, size]
+    context: Tensor  # [B, K, memory_size]
+    attention: Tensor  # [B, K, S] of the last step
+    coverage: Tensor  # [B, K, S] the mean attention of all steps so far
+    cues: Tensor  # [B, K, S, 3]
 
 
 class Decoder(nn.Module):
-    """Its methods take the encoder's embedding table, which it uses if embeddings are tied."""
+    """Its methods are given the encoder's embeddings as `table`, for `tie_embeddings`."""
 
     def __init__(
         self,
+        attention: DecoderAttention,
         target_size: int,
         embedding_size: int,
         word_size: int,
         node_size: int,
         size: int,
-        attention_size: int,
         tied: bool,
         copy_cues: bool,
         dropout: float,
         readout_dropout: float,
     ) -> None:
         super().__init__()
-        self.target_size, self.cues = target_size, COPY_CUES if copy_cues else 0
+        self.target_size, memory_size = target_size, word_size + node_size
         self.embedding = None if tied else WordEmbedding(target_size, embedding_size)
         self.dropout = nn.Dropout(dropout)
-        self.first_state = Linear(word_size + embedding_size, size)
-        memory_size = word_size + node_size
-        self.recurrence = Recurrence(embedding_size, memory_size, size, attention_size, self.cues)
+        self.first_state = kernels.Linear(word_size + embedding_size, size)
+        self.cell = kernels.GRUCell(embedding_size + memory_size, size)
+        self.attention = attention
+        self.cue_weights = kernels.Linear(size, CUES, bias=False) if copy_cues else None
         self.readout = Readout(
             embedding_size + size + memory_size,
             embedding_size if tied else size // 2,
@@ -47,98 +75,101 @@ class Decoder(nn.Module):
             tied,
             readout_dropout,
         )
+        self.ops = kernels.Functional()
 
-    def forward(
-        self, memory: Memory, question: Tensor, table: WordEmbedding
-    ) -> tuple[Likelihood, Trace]:
-        source, present = memory.source, question != PAD
-        previous = pad(question[:, :-1], (1, 0), value=START)
-        words = self.dropout(self.embed(previous, source, table))
-        projected = self.recurrence.from_word(words)
-        matches = question.unsqueeze(2) == source.extended.unsqueeze(1)  # [B, T, S]
-        cues = self.copy_cues(matches, projected.dtype)[:, :-1]
-
-        hidden, context, attention = unrolled(projected, cues, *self.start(memory))
-
-        steps = torch.arange(question.size(1), device=question.device).clamp(min=1).unsqueeze(1)
-        earlier = pad(attention.cumsum(1)[:, :-1], (0, 0, 1, 0)) / steps
-        coverage = torch.minimum(attention, earlier).sum(2) * present
-
-        # A CPU skips the padding. A GPU would have to stop and say where it is.
-        slots = torch.arange(question.numel(), device=question.device)
-        slots = slots[present.flatten()] if question.is_cpu else slots
-        inputs = torch.cat([words.to(hidden.dtype), hidden, context], dim=2)
-        inputs, copyable, gold = (
-            part.flatten(0, 1).index_select(0, slots)
-            for part in (inputs, (attention * matches).sum(2), question)
-        )
-        scores, copied = (
-            part.new_zeros(question.numel()).index_copy(0, slots, part).view_as(question) * present
-            for part in self.readout.log_probability(inputs, table.weight, copyable, gold)
-        )
-        return Likelihood(scores, coverage), Trace(attention * present.unsqueeze(2), copied)
-
-    def start(self, memory: Memory) -> tuple[Tensor, Attended, Weights]:
-        """The first hidden state, and what the loop keeps to."""
-        document = memory.document
-        hidden = self.first_state(torch.cat([document.summary, document.for_decoder], dim=1)).tanh()
+    def start(self, memory: Memory) -> tuple[Encoded, State]:
+        source, document = memory.source, memory.document
         fused = document.words
         if memory.nodes is not None:
             fused = torch.cat([fused, memory.nodes.to(fused.dtype)], dim=2)
-        return hidden, *self.recurrence.prepare(fused, memory.source.mask)
+        padding = torch.where(source.mask, 0.0, -torch.inf).unsqueeze(1)
+        encoded = Encoded(fused, self.attention.keys(fused), padding, source.words, source.extended)
 
-    def embed(self, extended: Tensor, source: Source, table: WordEmbedding) -> Tensor:
-        copied = extended >= self.target_size
+        hidden = self.first_state(torch.cat([document.summary, document.for_decoder], dim=1)).tanh()
+        context, attention = torch.zeros_like(fused[:, :1]), torch.zeros_like(padding)
+        cues = padding.new_zeros(*padding.shape, CUES, dtype=torch.bool)
+        return encoded, State(hidden.unsqueeze(1), context, attention, attention, cues)
+
+    def step(
+        self, position: int, word: Tensor, embedded: Tensor, state: State, source: Encoded
+    ) -> State:
+        """Read the last word [B, K] and its embedding, with `position` words written so far."""
+        inputs = torch.cat([embedded, state.context], dim=2)
+        hidden = self.cell(inputs.flatten(0, 1), state.hidden.flatten(0, 1)).view_as(state.hidden)
+
+        bias, cues = source.padding, state.cues
+        if self.cue_weights:
+            cues = next_cues(cues, matches=word.unsqueeze(2) == source.extended.unsqueeze(1))
+            bias = bias + (self.cue_weights(hidden).unsqueeze(2) * cues).sum(3)
+        attention = self.attention(hidden, source.keys, state.coverage, bias)
+        context = self.ops.bmm(attention, source.memory)
+        coverage = (position * state.coverage + attention) / (position + 1)
+        return State(hidden, context, attention, coverage, cues)
+
+    def embed(self, words: Tensor, source: Encoded, table: WordEmbedding) -> Tensor:
+        """A word that can only be copied gets the encoder's embedding, if they are tied."""
+        copied = words >= self.target_size
         if self.embedding:
-            return self.embedding(extended.masked_fill(copied, UNKNOWN))
-        # A beam wider than the choice of words also holds ids that only fill up a block.
-        places = (extended - self.target_size).clamp(0, source.words.size(1) - 1)
-        as_read = source.words.gather(1, places)
-        return table(as_read.where(copied, extended))
+            return self.dropout(self.embedding(words.masked_fill(copied, UNKNOWN)))
+        as_read = source.words.gather(1, (words - self.target_size).clamp(min=0))
+        return self.dropout(table(as_read.where(copied, words)))
 
-    def copy_cues(self, matches: Tensor, dtype: torch.dtype) -> Tensor:
-        """Where copying would go on, before each of T words and after the last: [B, T + 1, S, c].
+    def read_out(self, embedded: Tensor, state: State) -> tuple[Tensor, Tensor]:
+        return self.readout(torch.cat([embedded, state.hidden, state.context], dim=2))
 
-        `matches` [B, T, S] says where each written word occurs in the source. A source word is
-        cued if it follows the last word, if it follows the last two, and if it has been written.
-        """
-        if not self.cues:
-            return matches.new_zeros(
-                len(matches), matches.size(1) + 1, matches.size(2), 0, dtype=dtype
-            )
-        last = pad(matches, (0, 0, 1, 0))
-        follows = pad(last[..., :-1], (1, 0))
-        follows_two = follows & pad(follows[:, :-1, :-1], (1, 0, 1, 0))
-        return torch.stack([follows, follows_two, last.cummax(1).values], dim=3).to(dtype)
+    def forward(
+        self, memory: Memory, question: Tensor, table: WordEmbedding, smoothing: bool = False
+    ) -> tuple[Likelihood, Trace]:
+        """Teacher forcing: each step reads the previous word of the given question [B, T]."""
+        source, state = self.start(memory)
+        previous = F.pad(question[:, :-1], (1, 0), value=START)
+        embedded, states = self.embed(previous, source, table), []
+        inputs = zip(previous.split(1, dim=1), embedded.split(1, dim=1), strict=True)
+        with kernels.loop():
+            for position, (word, embedding) in enumerate(inputs):
+                state = self.step(position, word, embedding, state, source)
+                states.append(state)
+        # The T steps now take the place of the K hypotheses.
+        steps = State(*(torch.cat(parts, dim=1) for parts in zip(*states, strict=True)))
+
+        readout = *self.read_out(embedded, steps), self.readout.output_weight(table.weight)
+        on_word = (steps.attention * (question.unsqueeze(2) == source.extended.unsqueeze(1))).sum(2)
+        generated, copied = self.readout.log_terms(*readout, on_word, question)
+        # The coverage loss of See et al. (2017, Eq. 12), with the mean in place of their sum.
+        earlier = F.pad(steps.coverage[:, :-1], (0, 0, 1, 0))
+        overlap = torch.minimum(steps.attention, earlier).sum(2)
+
+        present, mean = question != PAD, None
+        if smoothing:
+            every = self.readout.distribution(*readout, steps.attention, source.extended)
+            mean = every[..., : self.target_size].clamp(min=TINY).log().mean(2) * present
+        return (
+            Likelihood(torch.logaddexp(generated, copied) * present, overlap * present, mean),
+            Trace(steps.attention * present.unsqueeze(2), (copied - generated).sigmoid() * present),
+        )
 
 
 class DecoderStepper:
     """The decoder as beam search drives it."""
 
     def __init__(self, decoder: Decoder, memory: Memory, table: WordEmbedding) -> None:
-        self.decoder, self.source, self.table = decoder, memory.source, table
-        self.loop = Loop(*decoder.start(memory))
-        self.layer = decoder.readout.extended_layer(table.weight, memory.source.words.size(1))
-        self.written = memory.source.words.new_zeros(len(memory.source.words), 1, 0)
+        self.decoder, self.table, self.position = decoder, table, 0
+        self.source, self.state = decoder.start(memory)
+        self.weight = decoder.readout.output_weight(table.weight)
 
-    def step(self, previous: Tensor) -> Next:
+    def step(self, previous: Tensor) -> Tensor:
         decoder, source = self.decoder, self.source
-        self.written = torch.cat([self.written, previous.unsqueeze(2)], dim=2)
-        words = decoder.embed(previous, source, self.table)
-        projected = decoder.recurrence.from_word(words)
-        matches = self.written.unsqueeze(3) == source.extended[:, None, None]
-        cues = decoder.copy_cues(matches.flatten(0, 1), projected.dtype)[:, -1]
-        self.loop.step(projected, cues.unflatten(0, previous.shape))
-        state = self.loop.state
-        inputs = torch.cat([words.to(state.hidden.dtype), state.hidden, state.context], dim=2)
-        return decoder.readout.distribution(inputs, self.layer, state.attention, source.extended)
+        embedded = decoder.embed(previous, source, self.table)
+        self.state = state = decoder.step(self.position, previous, embedded, self.state, source)
+        self.position += 1
+        return decoder.readout.distribution(
+            *decoder.read_out(embedded, state), self.weight, state.attention, source.extended
+        )
 
     def follow(self, parents: Tensor) -> None:
         examples = torch.arange(len(parents), device=parents.device).unsqueeze(1)
-        self.loop.follow(examples, parents)
-        self.written = self.written[examples, parents]
+        self.state = State(*(part[examples, parents] for part in self.state))
 
     def keep(self, examples: Tensor) -> None:
-        self.loop.keep(examples)
-        self.written = self.written[examples]
-        self.source = Source(**{name: ids[examples] for name, ids in vars(self.source).items()})
+        self.state = State(*(part[examples] for part in self.state))
+        self.source = Encoded(*(part[examples] for part in self.source))

@@ -1,4 +1,9 @@
-"""The document encoder: word embeddings, word features and one bidirectional GRU."""
+"""The document encoder of Pan et al. (2020), with word features as in Zhou et al. (2017).
+
+    x_s = [embedding of word s; embeddings of its features]        h_1..h_S = BiGRU(x_1..x_S)
+
+The two final states are the document's summary, and the answer is the mean of its embeddings.
+"""
 
 import torch
 from torch import nn
@@ -25,6 +30,7 @@ class Encoder(nn.Module):
     ) -> None:
         super().__init__()
         self.embedding = WordEmbedding(words, embedding_size)
+        self.feature_names = list(features)
         self.features = nn.ModuleDict(
             {name: nn.Embedding(values, FEATURE_SIZE) for name, values in features.items()}
         )
@@ -36,17 +42,18 @@ class Encoder(nn.Module):
         if self.training and self.word_dropout:
             dropped = torch.rand(words.shape, device=words.device) < self.word_dropout
             words = words.masked_fill(dropped, UNKNOWN)
-        text = self.dropout(self.embedding(words))
+        # One lookup for both, because each lookup makes a gradient the size of the whole table.
+        embedded = self.embedding(torch.cat([words, source.answer], dim=1))
+        text, answer = embedded.split([words.size(1), source.answer.size(1)], dim=1)
+
         if intervention.word_weight is not None:
             text = text * intervention.word_weight.unsqueeze(2)
-        parts = [text]
-        for name, embed in self.features.items():
+        inputs = [self.dropout(text)]
+        for name in self.feature_names:
             ids, factor = intervention.word_feature(source, name)
-            parts.append(embed(ids) * factor)
-        inputs = torch.cat(parts, dim=2).flatten(0, 1)
-        rows = torch.arange(len(inputs), device=words.device).view_as(words)
-        states, summary = self.gru(inputs, rows, source.mask.sum(1))
+            inputs.append(self.features[name](ids) * factor)
+        states, summary = self.gru(torch.cat(inputs, dim=2), source.mask.sum(1))
 
         present = (source.answer != PAD).unsqueeze(2)
-        answer = (self.embedding(source.answer) * present).sum(1) / present.sum(1).clamp(min=1)
+        answer = (answer * present).sum(1) / present.sum(1).clamp(min=1)
         return Document(self.dropout(states), summary, answer)

@@ -1,24 +1,25 @@
-"""From decoder states to one distribution over generated and copied words.
+"""From the decoder's features f to one distribution over generated and copied words.
 
-p(w) = (1 - g) softmax(vocabulary logits)[w] + g (the attention on source words that are w)
+A maxout layer (Goodfellow et al., 2013) scores the vocabulary, and a gate mixes that with the
+attention, as in See et al. (2017, Eq. 8-9):
+
+    logits = W maxout(f) + b        g = sigmoid(w . f + c)
+    p(word) = (1 - g) softmax(logits)[word] + g (the attention on that word's places in the source)
 """
-
-from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid, pad
+from torch.nn import functional as F
 
-from dqg.model.gru.vocabulary_loss import TINY, log_softmax_at
-from dqg.model.kernels.linear import Linear, reused_linear
-from dqg.model.search import BLOCK, Next
+from dqg.data.vocabulary import PAD
+from dqg.model.kernels import Functional, Linear
 
 TIED_SCALE = 0.25  # Embeddings are larger than an output layer starts out.
-SUREST_GATE = 60.0  # logit; its exponential must stay finite
+TINY = 1e-30  # keeps the logarithm of a vanishing probability, and its gradient, finite
 
 
 class Readout(nn.Module):
-    """Its methods take the encoder's embedding table, which it uses if it is tied to it."""
+    """Its methods are given W as `weight`, because with tied embeddings the encoder owns it."""
 
     def __init__(
         self, input_size: int, size: int, target_size: int, tied: bool, dropout: float
@@ -29,41 +30,37 @@ class Readout(nn.Module):
         self.copy_gate = Linear(input_size, 1)
         self.vocabulary = None if tied else Linear(size, target_size, bias=False)
         self.bias = nn.Parameter(torch.zeros(target_size))
+        self.ops = Functional()
 
-    def log_probability(
-        self, inputs: Tensor, table: Tensor, copyable: Tensor, words: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """log p of the words [n], given the attention [n] on their occurrences in the source."""
-        known = words < len(self.bias)
-        generated = log_softmax_at(
-            self._pool(inputs), self._weight(table), self.bias, words * known
-        )
-        gate = self.copy_gate(inputs).squeeze(1).float()
-        generated = (logsigmoid(-gate) + generated).masked_fill(~known, -torch.inf)
-        copied = logsigmoid(gate) + copyable.clamp(min=TINY).log()
-        return torch.logaddexp(generated, copied), (copied - generated).sigmoid()
+    def output_weight(self, embeddings: Tensor) -> Tensor:
+        return self.vocabulary.weight if self.vocabulary else embeddings[: len(self.bias)]
 
-    def extended_layer(self, table: Tensor, length: int) -> Callable[[Tensor], Tensor]:
-        """The output layer, with a row that is never generated for each source position.
-        Its logits then have room to become the whole distribution in place."""
-        length += -(len(self.bias) + length) % BLOCK  # Whole blocks are faster to fill and search.
-        weight = pad(self._weight(table), (0, 0, 0, length))
-        return reused_linear(weight, pad(self.bias, (0, length), value=-torch.inf))
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """maxout(f) [B, T, size], and the logit of g [B, T]."""
+        pooled = self.dropout(torch.maximum(*self.maxout(features).chunk(2, dim=-1)))
+        gate = self.copy_gate(features).squeeze(-1).to(self.bias.dtype)
+        return pooled if self.vocabulary else pooled * TIED_SCALE, gate
 
     def distribution(
-        self, inputs: Tensor, layer: Callable[[Tensor], Tensor], attention: Tensor, extended: Tensor
-    ) -> Next:
-        """What may come next, by extended id, given the source's [B, S]. It has no gradient."""
-        logits = layer(self._pool(inputs)).float()
-        gate = self.copy_gate(inputs).float().clamp(max=SUREST_GATE)
-        generated = torch.softmax(logits, dim=2, out=logits)
-        # With 1 - g taken out as the scale, copying keeps g / (1 - g).
-        ids, copied = extended.unsqueeze(1).expand_as(attention), gate.exp() * attention
-        return Next(generated.scatter_add_(2, ids, copied), logsigmoid(-gate).squeeze(2))
+        self, pooled: Tensor, gate: Tensor, weight: Tensor, attention: Tensor, source_ids: Tensor
+    ) -> Tensor:
+        """p of every word [B, T, target_size + S], by extended id."""
+        logits = self.ops.linear(pooled, weight, self.bias)
+        generated = logits.softmax(-1, gate.dtype) * torch.sigmoid(-gate).unsqueeze(2)
+        copied = attention * torch.sigmoid(gate).unsqueeze(2)
+        extended = F.pad(generated, (0, source_ids.size(1)))
+        return extended.scatter_add_(2, source_ids.unsqueeze(1).expand_as(copied), copied)
 
-    def _pool(self, inputs: Tensor) -> Tensor:
-        pooled = self.dropout(torch.maximum(*self.maxout(inputs).chunk(2, dim=-1)))
-        return pooled if self.vocabulary else pooled * TIED_SCALE
-
-    def _weight(self, table: Tensor) -> Tensor:
-        return self.vocabulary.weight if self.vocabulary else table[: len(self.bias)]
+    def log_terms(
+        self, pooled: Tensor, gate: Tensor, weight: Tensor, attention_on_word: Tensor, words: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The logarithms of p's two terms, for just the given words [B, T]. Training needs no
+        more, and this is much faster than the whole `distribution`."""
+        only_copied = words >= len(self.bias)
+        targets = words.masked_fill(only_copied, PAD).flatten()
+        losses = self.ops.linear_cross_entropy(
+            pooled.flatten(0, 1), weight, targets, linear_bias=self.bias, ignore_index=PAD
+        )
+        generated = F.logsigmoid(-gate) - losses.view_as(words)
+        copied = F.logsigmoid(gate) + attention_on_word.clamp(min=TINY).log()
+        return generated.masked_fill(only_copied, -torch.inf), copied

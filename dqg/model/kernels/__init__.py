@@ -1,5 +1,10 @@
-"""Faster stand-ins for single torch operations."""
+"""Faster stand-ins for single torch operations on a CPU. No equation of the model lives here.
 
-from dqg.model.kernels.linear import Linear
+Each has the signature of the operation that it replaces, and is tested against it. On other
+devices, or after `use_kernels(network, False)`, torch's own operation runs instead.
+"""
 
-__all__ = ["Linear"]
+from dqg.model.kernels.modules import GRU, Functional, GRUCell, LargeLinear, Linear, use_kernels
+from dqg.model.kernels.reuse import loop
+
+__all__ = ["GRU", "Functional", "GRUCell", "LargeLinear", "Linear", "loop", "use_kernels"]

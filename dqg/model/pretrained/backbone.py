@@ -17,7 +17,7 @@ from dqg.data.vocabulary import PAD, Vocabulary
 from dqg.errors import DqgError
 from dqg.model.backbone import Backbone, Document, Likelihood, Memory, Trace
 from dqg.model.intervention import Intervention
-from dqg.model.kernels.linear import product_type
+from dqg.model.kernels.onednn import product_type
 from dqg.model.pretrained.alignment import subword_factors, to_subwords, to_words
 from dqg.model.pretrained.decoder import Decoder, DecoderStepper
 from dqg.model.pretrained.ids import ModelIds
@@ -101,8 +101,8 @@ class PretrainedBackbone(Backbone):
         summary = (states * present.unsqueeze(2)).sum(1) / present.sum(1, keepdim=True)
         return Document(to_words(states, source), summary, states)
 
-    def likelihood(self, memory: Memory, question: Tensor) -> Likelihood:
-        return self.decoder(memory, question)
+    def likelihood(self, memory: Memory, question: Tensor, smoothing: bool = False) -> Likelihood:
+        return self.decoder(memory, question, smoothing)
 
     def trace(self, memory: Memory, question: Tensor) -> Trace:
         return Trace(self.decoder.attention(memory, question), copied=None)
@@ -111,8 +111,8 @@ class PretrainedBackbone(Backbone):
     def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:
         if settings.max_length + len(self.ids.opening) > self.limit:
             raise DqgError(f"search.max_length={settings.max_length} is past the model's length")
-        words = memory.source.words
-        return beam_search(DecoderStepper(self.decoder, memory), len(words), settings, words.device)
+        words, stepper = memory.source.words, DecoderStepper(self.decoder, memory)
+        return beam_search(stepper, len(words), settings, words.device, self.decoder.ops.topk)
 
 
 def _take_encoder(model: Any) -> Any:

@@ -8,13 +8,14 @@ from torch import Tensor, nn
 from dqg.data.subwords import SubwordSource
 from dqg.data.vocabulary import PAD
 from dqg.model.backbone import Likelihood, Memory
-from dqg.model.kernels.linear import Linear, product_type
+from dqg.model.kernels import Functional, Linear
+from dqg.model.kernels.onednn import product_type
 from dqg.model.pretrained.alignment import attention_on_words, to_subwords
 from dqg.model.pretrained.ids import ModelIds
-from dqg.model.search import Next
 
 # In a short fine-tuning, Adam moves a weight by about 0.01, which would leave these all but shut.
 GATE_SCALE, BIAS_SCALE = 20, 100
+IGNORED = -100  # a target that counts for nothing
 
 
 class Decoder(nn.Module):
@@ -30,28 +31,36 @@ class Decoder(nn.Module):
         self.project = Linear(node_size, size, bias=False) if node_size else None
         self.gate = nn.Parameter(torch.zeros(size)) if node_size else None
         self.focus = nn.Parameter(torch.zeros(heads, 1, 1)) if selector_bias else None
+        self.ops = Functional()
 
-    def forward(self, memory: Memory, question: Tensor) -> Likelihood:
-        gold, opening = self.ids(question), self.ids.opening.expand(len(question), -1)
-        inputs = torch.cat([opening, gold[:, :-1]], dim=1)
-        logits = self.run(inputs, *self.read(memory), use_cache=False).logits
-        # Scoring the opening too, and dropping it after, spares a copy of the logits.
-        targets = torch.cat([opening[:, 1:], gold], dim=1)
-        losses = nn.functional.cross_entropy(
-            logits.flatten(0, 1), targets.flatten(), reduction="none"
-        )
-        log_probability = -losses.view_as(targets)[:, -gold.size(1) :] * (question != PAD)
-        return Likelihood(log_probability, torch.zeros_like(log_probability))
+    def forward(self, memory: Memory, question: Tensor, smoothing: bool = False) -> Likelihood:
+        """The output layer is applied here, so that the kernel never holds all logits at once."""
+        states, present = self.teacher_forced(memory, question), question != PAD
+        weight, bias = self.output_layer()
+        targets = self.ids(question).masked_fill(~present, IGNORED).flatten()
+        losses = self.ops.linear_cross_entropy(
+            states.flatten(0, 1), weight, targets, linear_bias=bias, ignore_index=IGNORED
+        ).view_as(question)
+        mean = None
+        if smoothing:
+            logits = self.ops.linear(states, weight, bias)
+            mean = logits.float().log_softmax(2).mean(2) * present
+        return Likelihood(-losses, torch.zeros_like(losses), mean)
 
     def attention(self, memory: Memory, question: Tensor) -> Tensor:
         """[B, T, S] cross-attention on the source's words: the mean over heads and layers."""
-        opening = self.ids.opening.expand(len(question), -1)
-        inputs = torch.cat([opening, self.ids(question[:, :-1])], dim=1)
         layers: list[Tensor] = []
-        self.run(inputs, *self.read(memory), use_cache=False, cross_attention=layers)
+        self.teacher_forced(memory, question, cross_attention=layers)
         mean = torch.cat(layers, dim=1).float().mean(1)[:, -question.size(1) :]
         on_words = attention_on_words(mean, cast(SubwordSource, memory.source))
         return on_words * (question != PAD).unsqueeze(2)
+
+    def teacher_forced(self, memory: Memory, question: Tensor, **options: Any) -> Tensor:
+        """The states [B, T, size] from which each token of the question is predicted."""
+        opening = self.ids.opening.expand(len(question), -1)
+        inputs = torch.cat([opening, self.ids(question[:, :-1])], dim=1)
+        output = self.run(inputs, *self.read(memory), use_cache=False, **options)
+        return output[0][:, -question.size(1) :]
 
     def read(self, memory: Memory) -> tuple[Tensor, Tensor]:
         """The states [B, L, size] to attend to, and what is added to the scores [B, H, 1, L]."""
@@ -65,42 +74,53 @@ class Decoder(nn.Module):
         padding = (source.subwords == PAD)[:, None, None]
         return states, bias.to(product_type(states)).masked_fill(padding, -torch.inf)
 
-    def run(self, inputs: Tensor, states: Tensor, bias: Tensor, **caching: Any) -> Any:
-        return self.model(
-            decoder_input_ids=inputs, encoder_outputs=(states,), attention_mask=bias, **caching
+    def run(
+        self, inputs: Tensor, states: Tensor, bias: Tensor, **options: Any
+    ) -> tuple[Tensor, Any]:
+        """The input of the output layer, and the cache of keys and values if one is used."""
+        output = self.model.get_decoder()(
+            input_ids=inputs, encoder_hidden_states=states, encoder_attention_mask=bias, **options
         )
+        config = self.model.config
+        scale = config.d_model**-0.5 if getattr(config, "scale_decoder_outputs", False) else 1
+        return output.last_hidden_state * scale, output.get("cache")
+
+    def output_layer(self) -> tuple[Tensor, Tensor | None]:
+        """Its weight, and its bias, which only BART has."""
+        bias = getattr(self.model, "final_logits_bias", None)
+        return self.model.lm_head.weight, None if bias is None else bias[0]
 
 
 class DecoderStepper:
-    """Steps through transformers' cache of keys and values, for `beam_search`."""
+    """Steps through transformers' cache of keys and values, for `beam_search`.
+
+    The cache has a row per beam for the question so far, but only one per example for the source.
+    """
 
     def __init__(self, decoder: Decoder, memory: Memory) -> None:
         self.decoder, self.beams = decoder, 1
         self.states, self.bias = decoder.read(memory)
         self.cache: Any = None
 
-    def step(self, previous: Tensor) -> Next:
-        ids = self.decoder.ids
+    def step(self, previous: Tensor) -> Tensor:
+        decoder, ids = self.decoder, self.decoder.ids
         inputs = ids(previous).view(-1, 1) if self.cache else ids.opening.expand(len(previous), -1)
-        output = self.decoder.run(inputs, self.states, self.bias, cache=self.cache, use_cache=True)
-        self.cache = output.cache
-        return Next(ids.probabilities(output.logits[:, -1]).unflatten(0, previous.shape))
+        output, self.cache = decoder.run(
+            inputs, self.states, self.bias, cache=self.cache, use_cache=True
+        )
+        logits = decoder.ops.linear(output[:, -1], *decoder.output_layer())
+        return ids.probabilities(logits).unflatten(0, previous.shape)
 
     def follow(self, parents: Tensor) -> None:
-        rows = self._rows(torch.arange(len(parents), device=parents.device), parents)
-        if parents.size(1) == self.beams:  # All beams of an example read the same source.
-            self.cache.self_attention_cache.reorder_cache(rows)
-        else:
-            self._take(rows)
+        self._take_beams(torch.arange(len(parents), device=parents.device), parents)
         self.beams = parents.size(1)
 
     def keep(self, examples: Tensor) -> None:
-        self._take(self._rows(examples, torch.arange(self.beams, device=examples.device)))
-
-    def _rows(self, examples: Tensor, beams: Tensor) -> Tensor:
-        return (examples.unsqueeze(1) * self.beams + beams).flatten()
-
-    def _take(self, rows: Tensor) -> None:
-        self.cache.reorder_cache(rows)
+        self._take_beams(examples, torch.arange(self.beams, device=examples.device))
+        self.cache.cross_attention_cache.reorder_cache(examples)
         # The states' keys and values are cached by now, so only their shape is still read.
-        self.states, self.bias = self.states[:1].expand(len(rows), -1, -1), self.bias[rows]
+        self.states, self.bias = self.states[: len(examples)], self.bias[examples]
+
+    def _take_beams(self, examples: Tensor, beams: Tensor) -> None:
+        rows = (examples.unsqueeze(1) * self.beams + beams).flatten()
+        self.cache.self_attention_cache.reorder_cache(rows)

@@ -5,11 +5,11 @@ from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from dqg.data.vocabulary import Pretrained
 from dqg.errors import DqgError
-from dqg.model.kernels.linear import product
+from dqg.model.kernels import LargeLinear
 from dqg.model.pretrained.attention import register_attention
 
 FamilyName = Literal["t5", "bart"]
@@ -100,14 +100,7 @@ def speed_up(model: nn.Module) -> None:
     """Have its linear layers multiply as dqg's own do."""
     for module in model.modules():
         if type(module) is nn.Linear:
-            module.__class__ = _Linear
-
-
-class _Linear(nn.Linear):
-    """With no rows added to round their number: in layers this large, they cost too much."""
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return product(inputs, self.weight, self.bias)
+            module.__class__ = LargeLinear
 
 
 def _model_class(family: FamilyName) -> Any:
