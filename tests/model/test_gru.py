@@ -182,7 +182,7 @@ def test_gradients_of_another_attention_match_finite_differences(make_model, mon
 
 
 def test_a_wrong_attention_is_refused_before_the_data_is_read(make_settings):
-    with pytest.raises(DqgError, match="nothing reads the setting 'backbone.attention.heads'"):
+    with pytest.raises(DqgError, match=r"nothing reads the setting 'backbone\.attention\.heads'"):
         check_network(make_settings("+backbone.attention.heads=2"))
     with pytest.raises(DqgError, match="not a subclass of DecoderAttention"):
         check_network(make_settings("backbone.attention._target_=torch.nn.Linear"))

@@ -1,4 +1,4 @@
-"""Copy cues, which tell the attention where the phrase being copied would go on. dqg's own addition.
+"""Copy cues, dqg's own addition: they tell the attention where a copied phrase would go on.
 
 score_s += (W state) . cues_s
 """

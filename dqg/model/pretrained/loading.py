@@ -64,8 +64,10 @@ def download(family: FamilyName, name: str, limit: int | None) -> tuple[Pretrain
     own_limit = getattr(config, FAMILIES[family].limit, T5_LIMIT)
     if family == "bart" and limit and limit > own_limit:
         raise DqgError(f"backbone.max_input={limit}: {name} has only {own_limit} positions")
+    # Private keys such as `_name_or_path` would give the user's folders away in a checkpoint.
+    architecture = {key: value for key, value in model.config.to_dict().items() if key[0] != "_"}
     record = Pretrained(
-        architecture=json.dumps(model.config.to_dict()),
+        architecture=json.dumps(architecture),
         tied=model.get_output_embeddings().weight is model.get_input_embeddings().weight,
         tokenizer=tokenizer.backend_tokenizer.to_str(),
         limit=limit or own_limit,
