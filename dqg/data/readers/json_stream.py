@@ -82,13 +82,18 @@ class JsonStream:
                 return
         self._take(closing)
 
-    def find(self, key: str) -> Iterator[None]:
-        """Pass through an object, stopping before the value of `key`, which the caller consumes."""
-        found = False
+    def members(self) -> Iterator[str]:
+        """Stop before each value of an object, and give its key. The caller consumes the value."""
         for _ in self.items("{", "}"):
             name = self.value()
             self._take(":")
-            if str(name).lower() == key:
+            yield str(name)
+
+    def find(self, key: str) -> Iterator[None]:
+        """Pass through an object, stopping before the value of `key`, which the caller consumes."""
+        found = False
+        for name in self.members():
+            if name.lower() == key:
                 found = True
                 yield
             else:

@@ -14,6 +14,7 @@ COLUMNS = ("context", "answer", "question", "id", "title")
 class ReadOptions:
     context: Context = "supporting"  # "paragraphs" is all of them, distractors included
     columns: Mapping[str, str] = field(default_factory=dict)  # our name -> the file's name
+    needed: tuple[str, ...] = ("context", "answer")  # the columns that mark a table's header
 
     def __post_init__(self) -> None:
         if self.context not in get_args(Context):

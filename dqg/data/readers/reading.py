@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dqg.data.readers import sgdqg_files
+from dqg.data.readers.arrow_files import PARQUET_MAGIC, arrow_records, dataset_files
 from dqg.data.readers.columns import other_columns
 from dqg.data.readers.hotpot import Hotpot, is_hotpot
 from dqg.data.readers.json_files import json_records
@@ -29,19 +30,15 @@ from dqg.data.readers.records import (
 )
 from dqg.data.readers.sgdqg import SgDqg
 from dqg.data.readers.squad import Squad, is_squad, is_squad_file, squad_records
-from dqg.data.readers.tables import (
-    PARQUET_MAGIC,
-    csv_records,
-    find_header,
-    needed_columns,
-    parquet_records,
-)
+from dqg.data.readers.tables import HEAD_LINES, csv_records, find_header, no_header
+from dqg.data.readers.workbooks import ZIP_MAGIC, workbook_records
 from dqg.errors import DqgError
 from dqg.graphs.example import Example
 
 HEAD_CHARACTERS = 100_000
-HEAD_LINES = 30
+OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
 JSON_START = re.compile(r"""\s*(\{|\[\s*([\[\]{"]|$))""")
+JSON_RECORDS = re.compile(r'\s*(\[\s*)?\{\s*"')
 JSON_REMAINS = re.compile(r'[{}]|^\s*["\[]')  # a broken record, which must not pass as a title
 DEFAULT_OPTIONS = ReadOptions()
 
@@ -65,7 +62,7 @@ def read_examples(
         try:
             if record.error:
                 raise record.error
-            fields = _rename(record.fields, renamed)
+            fields, answer_flaw = _one_answer(_rename(record.fields, renamed))
             checked = (layout or _layout(fields)).read(fields)
             example, flaw = checked.example(id, options.context)
             if need_question and example.question is None:
@@ -74,12 +71,17 @@ def read_examples(
             message = f"{where}: {_describe(error, record.fields, renamed)}"
             yield BadRecord(id, _one_line(message), isinstance(error, UnanswerableError))
             continue
-        if flaw:
-            yield Notice(id, _one_line(f"{where}: {flaw}"))
+        for each in filter(None, [flaw, answer_flaw]):
+            yield Notice(id, _one_line(f"{where}: {each}"))
         columns = other_columns(fields, {*checked.consumed(), *renamed.values()})
         yield replace(example, columns=columns)
     if number == 0:
         raise DqgError(f"{path}: the file holds no records")
+
+
+def read_records(path: Path, needed: tuple[str, ...]) -> Iterator[Record]:
+    """The unchecked records of any container. A table's header has the `needed` columns."""
+    return _open_records(path, ReadOptions(needed=needed))[0]
 
 
 def parse_example(
@@ -89,10 +91,12 @@ def parse_example(
     id: str = "1",
 ) -> Example:
     """An example from Python values, checked like a record of the plain format."""
-    if hasattr(context, "tolist"):  # pandas reads the lists of a Parquet file as arrays
-        context = context.tolist()
+    fields: Fields = {"context": context, "answer": answer, "question": question, "id": id}
+    for name in ("context", "answer"):
+        if getattr(fields[name], "ndim", 0):  # pandas reads the lists of a Parquet file as arrays
+            fields[name] = fields[name].tolist()
     try:
-        record = Plain.read({"context": context, "answer": answer, "question": question, "id": id})
+        record = Plain.read(_one_answer(fields)[0])
         return record.example(record.id, "supporting")[0]
     except RecordError as error:
         raise DqgError(_one_line(str(error))) from None
@@ -100,23 +104,47 @@ def parse_example(
 
 def files_read(path: Path) -> list[Path]:
     """The files that `read_examples(path)` draws on."""
-    aligned = sgdqg_files.find(path)
+    if path.is_dir():
+        return dataset_files(path)
+    aligned = None if _binary_reader(path) else sgdqg_files.find(path)
     return aligned.paths if aligned else [path]
+
+
+def is_dataset(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
+    """Whether the path holds records for `read_examples`, rather than plain lines of text."""
+    if _binary_reader(path) or sgdqg_files.find(path):
+        return True
+    lines = _head(path)
+    is_json = JSON_RECORDS.match("\n".join(lines))
+    return bool(is_json or find_header(lines[:HEAD_LINES], options))
+
+
+def _binary_reader(path: Path) -> Callable[[Path, ReadOptions], Iterator[Record]] | None:
+    if path.is_dir():
+        return arrow_records
+    with open_bytes(path) as file:
+        start = file.read(4)
+    if start == OLD_EXCEL_MAGIC:
+        raise DqgError(f"{path}: an .xls file, or a workbook with a password; save it as .xlsx")
+    return {PARQUET_MAGIC: arrow_records, ZIP_MAGIC: workbook_records}.get(start)
+
+
+def _head(path: Path) -> list[str]:
+    with open_text(path) as text:
+        head = text.read(HEAD_CHARACTERS)
+    if "\0" in head[:8]:  # UTF-16 without its byte-order mark, for one
+        raise DqgError(f"{path}: not text that dqg can decode; save it as CSV or JSON in UTF-8")
+    return head.split("\n")
 
 
 def _open_records(path: Path, options: ReadOptions) -> tuple[Iterator[Record], type[Layout] | None]:
     """The file's records, and their layout where the file as a whole settles it."""
-    with open_bytes(path) as file:
-        start = file.read(8)
-    if start.startswith(PARQUET_MAGIC):
-        return parquet_records(path, options), None
-    if b"\0" in start:
-        raise DqgError(f"{path}: not UTF-8 text; save it as CSV or JSON in UTF-8")
+    if reader := _binary_reader(path):
+        return reader(path, options), None
     if aligned := sgdqg_files.find(path):
         return aligned.records(), SgDqg
 
-    with open_text(path) as text:
-        lines = text.read(HEAD_CHARACTERS).split("\n")
+    lines = _head(path)
     if not any(map(str.strip, lines)):
         return iter([]), None
     before_json = list(takewhile(lambda line: not JSON_START.match(line), lines))
@@ -125,9 +153,8 @@ def _open_records(path: Path, options: ReadOptions) -> tuple[Iterator[Record], t
     written = [line for line in before_json if line.strip()]
     if len(before_json) == len(lines) or len(written) > HEAD_LINES:
         raise DqgError(
-            f"{path}: not JSON, Parquet or a table with the columns "
-            f"{', '.join(needed_columns(options))}; it begins {written[0][:100]!r}. "
-            "Give other names with data.columns.context=NAME, or --column context=NAME"
+            f"{path}: it begins {written[0][:100]!r}, and is not JSON or a table "
+            + no_header(options)
         )
     title = list(takewhile(lambda line: not JSON_REMAINS.search(line), before_json))
     if is_squad_file(path, len(title)):
@@ -156,6 +183,16 @@ def _rename(fields: Fields, renamed: Mapping[str, str]) -> Fields:
         if theirs not in fields:
             raise RecordError("is missing", ours)
     return fields | {ours: fields[theirs] for ours, theirs in renamed.items()}
+
+
+def _one_answer(fields: Fields) -> tuple[Fields, str]:
+    """An answer may come in a list. Of several the first is taken, as with SQuAD's."""
+    answers = fields.get("answer")
+    if not isinstance(answers, list):
+        return fields, ""
+    several = any(answer != answers[0] for answer in answers)
+    flaw = f"answer lists {len(answers)} answers, and the first was taken" if several else ""
+    return fields | {"answer": next(iter(answers), None)}, flaw
 
 
 def _id(fields: Fields, renamed: Mapping[str, str]) -> str:

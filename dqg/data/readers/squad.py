@@ -1,7 +1,7 @@
 """SQuAD 1.1 and 2.0: the official nested file, and the Hugging Face Hub's row per question.
 
-An article's title is left out. It would replace the pronouns of paragraphs that come from deep
-in the article and are about something else.
+An article's title is not used as the passage's. A paragraph from deep in the article is often
+about something else, and its pronouns would be linked to the wrong thing.
 """
 
 from collections.abc import Iterator, Mapping
@@ -52,9 +52,11 @@ class Squad(Layout):
 def is_squad_file(path: Path, title_lines: int) -> bool:
     with open_json(path, title_lines) as stream:
         try:
-            return any(True for _ in _paragraphs(stream))
+            first = next((stream.value() for _ in _paragraphs(stream)), None)
         except DqgError:
             return False
+    # MuSiQue's records have `paragraphs` too, and may stand in a list called `data`.
+    return isinstance(first, dict) and "paragraph_text" not in first
 
 
 def squad_records(path: Path, title_lines: int) -> Iterator[Record]:

@@ -13,6 +13,7 @@ import pytest
 
 from dqg.data.readers import BadRecord, Notice, read_examples
 from dqg.data.readers.limits import RECORD_CHARACTERS
+from dqg.data.readers.opening import SAMPLE_BYTES
 from dqg.errors import DqgError
 from dqg.graphs.example import Example, Passage
 
@@ -44,6 +45,8 @@ FILES = {
     "list": json.dumps(ROWS),
     "indented list": json.dumps(ROWS, indent=2),
     "indented objects": "\n".join(json.dumps(row, indent=2) for row in ROWS),
+    "wrapped": json.dumps({"version": 1, "data": ROWS, "more": {}}, ensure_ascii=False),
+    "indented and wrapped": json.dumps({"Data": ROWS}, indent=2),
     "commas": table(","),
     "semicolons": table(";"),
     "tabs": table("\t"),
@@ -51,6 +54,9 @@ FILES = {
 SAVINGS = {
     "clean": lambda text: text.encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16, big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
+    "cp1252": lambda text: text.encode("cp1252"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
     "case": lambda text: text.replace("context", "Context").replace("answer", "ANSWER").encode(),
@@ -66,17 +72,35 @@ def test_every_saving_gives_the_same_examples(read, file, saving):
     assert [item for item in items if not isinstance(item, Notice)] == EXAMPLES
 
 
-@pytest.mark.parametrize("file", FILES)
-def test_utf16_is_refused(read, file):
-    with pytest.raises(DqgError, match="not UTF-8"):
-        read(FILES[file].encode("utf-16"))
+def test_the_encoding_is_found_after_any_amount_of_ascii(read):
+    row = json.dumps(ROWS[0], ensure_ascii=False)
+    assert read(((LINE + " " * 1_000 + "\n") * 300 + row).encode("cp1252"))[-1] == EXAMPLES[0]
 
 
-@pytest.mark.parametrize("file", ["lines", "commas"])
-def test_a_latin1_byte_spoils_its_record(read, file):
-    bad, *rest = read(FILES[file].encode("latin-1"))
-    assert "context has a stray byte" in bad.message and "after 'Zo'" in bad.message
-    assert rest == EXAMPLES[1:]
+@pytest.mark.parametrize("shift", range(4))
+def test_a_character_that_the_sample_cuts_in_two_is_still_utf8(read, shift):
+    start = '{"answer": "a", "context": "'
+    text = "a" * (SAMPLE_BYTES - len(start) - shift) + "’ 😀"
+    assert read(f'{start}{text}"}}')[0].passages[0].text == text
+
+
+def test_a_stray_byte_spoils_its_record_of_a_utf8_file(read):
+    good, bad = read("context,answer\nZoë ran.,a\n".encode() + b"Ren\xe9 ran.,a\n")
+    assert good.passages[0].text == "Zoë ran."
+    assert "line 3: context has a stray byte" in bad.message and "after 'Ren'" in bad.message
+
+
+@pytest.mark.parametrize(
+    "rest", ["Zoë", "it’s", "Москва", "京都", "A.,a\n" * 30_000 + "é"], ids=len
+)
+def test_damaged_utf8_is_not_taken_for_cp1252(read, rest):
+    with pytest.raises(DqgError, match="line 2: a stray byte in UTF-8"):
+        read(b"context,answer\nRen\xe9 ran.,a\n" + f"{rest},a\n".encode())
+
+
+def test_cp1252_whose_bytes_could_partly_be_utf8_is_read(read):
+    text = "Café: JOSÉ’s «\xa0été\xa0» – €5"
+    assert read(f"context,answer\n{text},a\n".encode("cp1252"))[0].passages[0].text == text
 
 
 def test_a_title_above_json_is_reported(read):
@@ -103,14 +127,20 @@ def test_a_fault_in_a_list_names_record_and_line(read):
         ("", "holds no records"),
         ("[]", "holds no records"),
         ("context,answer\n", "holds no records"),
-        ("passage,answer\na,b\n", "columns context, answer; it begins 'passage,answer'"),
+        ("passage,answer\na,b\n", "begins 'passage,answer'.*columns context, answer"),
+        (LINE.encode("utf-16")[:-1], "utf-16 text is damaged"),
+        (LINE.encode("utf-16-le"), "save it as CSV or JSON in UTF-8"),
+        (LINE.encode("utf-32"), "save it in UTF-8"),
+        (b"\xd0\xcf\x11\xe0 and so on", "save it as .xlsx"),
+        (b"PK\x03\x04 and no more", "not an .xlsx workbook"),
+        (f'{{"data": [\n{LINE},\n{{"a": oops}}]}}', "line 4: not valid JSON .*oops"),
         (f"[\n{LINE},\n{LINE}", "line 5: not valid JSON .*the end of the file"),
         (f'[\n{LINE},\n{{"a": oops}}]', "line 4: not valid JSON .*oops"),
         ('context,answer\n"open,a\nb,c\n', "line 2: a quote is opened and not closed"),
         (gzip.compress(LINE.encode() * 99)[:-20], "gzip file is damaged"),
         (b"PAR1 and no more", "Parquet file is damaged"),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_a_fault_of_the_whole_file_is_raised(read, content, message):
     with pytest.raises(DqgError, match=message):
@@ -120,7 +150,7 @@ def test_a_fault_of_the_whole_file_is_raised(read, content, message):
 def test_a_missing_file_and_a_folder_are_refused(read, tmp_path):
     with pytest.raises(DqgError, match="absent: No such file"):
         read(tmp_path / "absent")
-    with pytest.raises(DqgError, match="not a folder"):
+    with pytest.raises(DqgError, match="a folder that `save_to_disk` wrote"):
         read(tmp_path)
 
 
@@ -145,10 +175,9 @@ def test_stray_quotes_in_tsv_do_not_merge_the_rows_between_them(read):
     assert example.passages[0].text == "A table\nof\ttwo lines"
 
 
-def test_a_list_in_a_cell_is_never_read_as_prose(read):
-    as_json, as_python = read("""context;answer\n["A.", "B."];x\n['A.', 'B.'];x\n""")
-    assert as_json.passages == (Passage("A."), Passage("B."))
-    assert "context looks like a list but is not JSON" in as_python.message
+def test_a_record_with_a_list_called_data_is_no_wrapper(read):
+    [example] = read([{"data": [ROWS[0]]} | ROWS[2]])
+    assert (example.id, example.columns) == ("c", {"data": [ROWS[0]]})
 
 
 def test_table_columns_can_be_renamed(read):
@@ -186,7 +215,8 @@ def test_an_oversized_record_is_refused(read):
 
 
 @pytest.mark.parametrize(
-    "form", ["{lines}", "[{items}]", '{{"data": [{{"paragraphs": [{items}]}}]}}']
+    "form",
+    ["{lines}", "[{items}]", '{{"data": [{items}]}}', '{{"data": [{{"paragraphs": [{items}]}}]}}'],
 )
 def test_memory_does_not_grow_with_the_file(write, form):
     record = {"context": "word" * 2_000, "answer": "a", "qas": [{"answers": [{"text": "a"}]}]}

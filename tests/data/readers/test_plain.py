@@ -39,7 +39,8 @@ def test_a_record_without_an_id_gets_its_number(read):
     [
         ({"answer": None}, "answer is empty"),
         ({"answer": float("nan")}, "answer is empty"),
-        ({"answer": ["a"]}, "answer must be text or a number"),
+        ({"answer": [["a"]]}, "answer must be text or a number"),
+        ({"answer": []}, "answer is empty"),
         ({"context": [" ", "\u200b\0"]}, "context is empty"),
         ({"context": 42}, "context must be text"),
         ({"context": ["a", {"title": "b"}]}, "context[1].text is missing"),
@@ -64,6 +65,14 @@ def test_a_fault_names_file_line_and_field_and_spoils_one_record(write, read, ch
 def test_an_array_of_passages_is_a_list():
     passages = [{"title": "Ada", "text": "She wrote it."}, {"title": None, "text": "It sold."}]
     assert parse_example(np.array(passages), "Ada") == parse_example(passages, "Ada")
+
+
+def test_an_answer_may_come_in_a_list(read):
+    answers = [["Ada"], ["Ada", "Ada"], ["Ada", "Lovelace"]]
+    one, same, notice, first = read([GOOD | {"answer": each} for each in answers])
+    assert one.answer == same.answer == first.answer == "Ada"
+    assert notice.message.endswith("line 3: answer lists 2 answers, and the first was taken")
+    assert parse_example("Ada wrote it.", np.array(["Ada"])) == one
 
 
 def test_long_passages_and_nuls_are_kept_whole(read):
