@@ -18,3 +18,4 @@ columns: # what your file calls each field
 valid_share: 0.1
 test_share: 0.1
 split_seed: 0
+split_by: passage # records that share a passage stay together; context: only if they share all

@@ -11,13 +11,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dqg.data.readers import BadRecord, Context, Notice, ReadOptions, files_read, read_examples
-from dqg.data.sources.splitting import Split, assign_splits
+from dqg.data.sources.splitting import Split, SplitBy, assign_splits, ticket
 from dqg.errors import DqgError
 from dqg.graphs.example import Example
 
 PACKAGE = Path(__file__).parents[2]
-# SG-DQG's graphs are labelled as they are read.
-READING_CODE = ("data/readers/*.py", "data/sources/*.py", "graphs/labels.py", "graphs/tokenizer.py")
+# SG-DQG's graphs are labelled as they are read, so the graph code counts too.
+READING_CODE = ("data/readers/*.py", "data/sources/*.*", "graphs/*.py")
 
 
 class Source(BaseModel):
@@ -45,10 +45,9 @@ class Source(BaseModel):
     def fingerprint(self, split: Split) -> str:
         """A hash of all that decides the split's examples: content, settings and code."""
         origin = self._origin(split)
-        draw = (split, self._held_out(), self._split_seed()) if origin == "train" else None
         options = self._options()
-        settings = (options.context, sorted(options.renamed.items()), self._skips(split), draw)
-        digest = hashlib.sha256(repr(settings).encode())
+        settings = (options.context, sorted(options.renamed.items()), self._skips(split))
+        digest = hashlib.sha256(repr((settings, self._selection(split))).encode())
         data = [file for path in self._paths(origin) for file in files_read(path)]
         code = [file for pattern in READING_CODE for file in sorted(PACKAGE.glob(pattern))]
         for path in data + code:
@@ -93,8 +92,14 @@ class Source(BaseModel):
         """The splits that are drawn from the training files, with their shares."""
         return {}
 
-    def _split_seed(self) -> int:
-        return 0
+    def _draw_settings(self) -> tuple[int, SplitBy]:
+        """The seed of the draw, and what keeps records together in it."""
+        return 0, "passage"
+
+    def _selection(self, split: Split) -> object:
+        """The settings that say which of its files' records belong to the split."""
+        is_drawn = self._origin(split) == "train" and self._held_out()
+        return (split, self._held_out(), self._draw_settings()) if is_drawn else None
 
     def _origin(self, split: Split) -> Split:
         if not self.has(split):
@@ -120,15 +125,12 @@ class Source(BaseModel):
     @cached_property
     def _assignment(self) -> list[Split]:
         """The split of each record in the training files."""
-        # By the supporting sentences, or by all paragraphs of a record that has none, whatever
-        # `context` is. Otherwise, scoring a run with another `context` would move its training
-        # examples into the test split.
-        supported, whole = self._records("supporting"), self._records("paragraphs")
-        items = list(map(_refuse_malformed, supported))
-        if any(isinstance(item, BadRecord) for item in items):  # Only then is `whole` read.
-            pairs = zip(items, whole, strict=True)
-            items = [own if isinstance(own, Example) else other for own, other in pairs]
-        return assign_splits(items, self._held_out(), self._split_seed())
+        # Both readings count, whatever `context` is. Otherwise, scoring a run with another
+        # `context` would move its training examples into the test split.
+        supported = map(_refuse_malformed, self._records("supporting"))
+        pairs = zip(supported, self._records("paragraphs"), strict=True)
+        seed, split_by = self._draw_settings()
+        return assign_splits([ticket(*pair, seed) for pair in pairs], self._held_out(), split_by)
 
     def _records(self, context: Context) -> Iterator[Example | BadRecord]:
         items = self._read("train", replace(self._options(), context=context))
