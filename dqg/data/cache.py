@@ -1,15 +1,13 @@
-"""Building a split's graphs once, on all cores, under a name that its inputs decide."""
+"""Building a split's graphs once, on several cores, under a name that its inputs decide."""
 
 import hashlib
 import json
-import multiprocessing
 import os
-import threading
 import zlib
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,10 +15,11 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from filelock import FileLock
 
-from dqg.data import rows
+from dqg.data import ids, rows
 from dqg.data.readers import Notice
 from dqg.data.sources import Source, Split
 from dqg.data.store import GraphStore
+from dqg.data.workers import map_chunks, worker_limit
 from dqg.errors import DqgError
 from dqg.files import remove_scraps, write_text
 from dqg.graphs.builder import GraphBuilder
@@ -28,6 +27,7 @@ from dqg.graphs.example import Example
 from dqg.progress import track
 
 CHUNK = 128  # examples per job for a worker, and per record batch in the file
+EXAMPLES_PER_WORKER = 1_000  # Fewer would not repay the seconds that a worker takes to load spaCy.
 
 
 class Survey(NamedTuple):
@@ -53,11 +53,14 @@ class GraphCache:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):
                 if not _intact(path):  # Another job may have built it while we waited.
-                    examples = (item for item in self._items(split) if isinstance(item, Example))
-                    chunks = _build(self.builder, examples, survey.size)
-                    chunks = track(chunks, f"Building {split} graphs", survey.size, size=len)
-                    self._keep(path, self._if_unchanged(split, path, chunks), survey)
+                    self._build(split, path, survey)
         return {split: GraphStore(path) for split, path in paths.items()}
+
+    def _build(self, split: Split, path: Path, survey: Survey) -> None:
+        examples = (item for item in self._items(split) if isinstance(item, Example))
+        with closing(_build_chunks(self.builder, examples, survey.size)) as built:
+            chunks = track(built, f"Building {split} graphs", survey.size, size=len)
+            self._keep(path, self._if_unchanged(split, path, chunks), survey)
 
     def _keep(self, path: Path, chunks: Iterable[pa.RecordBatch], survey: Survey) -> None:
         remove_scraps(self.folder, path.name)
@@ -67,18 +70,19 @@ class GraphCache:
     def _if_unchanged(
         self, split: Split, path: Path, chunks: Iterable[pa.RecordBatch]
     ) -> Iterator[pa.RecordBatch]:
-        """Otherwise a file's new content would stand under its old content's name for ever."""
+        """Fail if the data was edited meanwhile, as its graphs would be kept under a wrong name."""
         yield from chunks
         if self._path(split) != path:
             raise DqgError(f"the {split} data or its code changed while it was read; run again")
 
     def _path(self, split: Split) -> Path:
-        key = hashlib.sha256(Path(rows.__file__).read_bytes() + Path(__file__).read_bytes())
+        code = (rows.__file__, ids.__file__, __file__)
+        key = hashlib.sha256(b"".join(Path(file).read_bytes() for file in code))
         key.update(f"{self.source.fingerprint(split)} {self.builder.fingerprint()}".encode())
         return self.folder / f"{key.hexdigest()[:32]}.arrow"
 
     def _survey(self, split: Split) -> Survey:
-        """A bad record is raised."""
+        """Read the split once without parsing. The first bad record is raised."""
         size, notices, digest = 0, [], hashlib.sha256()
         for item in self._items(split):
             if isinstance(item, Notice):
@@ -90,16 +94,11 @@ class GraphCache:
 
     def _items(self, split: Split) -> Iterator[Example | Notice]:
         """The split, with repeated ids numbered: predictions and analysis are joined by id."""
-        uses: Counter[str] = Counter()
+        unique = ids.UniqueIds()
         for item in self.source.examples(split):
-            if isinstance(item, Example):
-                own_id = item.id
-                while uses[item.id]:
-                    uses[own_id] += 1
-                    item = replace(item, id=f"{own_id}#{uses[own_id]}")
-                uses[item.id] = 1
-                if item.id != own_id:
-                    yield Notice(item.id, f"the id {own_id!r} is repeated, and becomes {item.id!r}")
+            if isinstance(item, Example) and (id := unique(item.id)) != item.id:
+                yield Notice(id, f"the id {item.id!r} is repeated, and becomes {id!r}")
+                item = replace(item, id=id)
             yield item
 
 
@@ -130,34 +129,12 @@ def _checksum(path: Path) -> str:
     return f"{checksum:08x}"
 
 
-def _build(
+def _build_chunks(
     builder: GraphBuilder, examples: Iterator[Example], count: int
-) -> Iterator[pa.RecordBatch]:
+) -> Generator[pa.RecordBatch, None, None]:
     chunks = iter(lambda: list(islice(examples, CHUNK)), [])
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, count // (2 * CHUNK))  # A worker must repay loading its parser.
-    if workers < 2:
-        yield from (_build_chunk(builder, chunk) for chunk in chunks)
-        return
-    with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
-        # Executor.map would read the whole input at once.
-        pending: deque[Future[pa.RecordBatch]] = deque()
-        for chunk in chunks:
-            pending.append(pool.submit(_build_chunk, builder, chunk))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        yield from (job.result() for job in pending)
-
-
-def _end_with_parent() -> None:
-    """A worker inherits the cache's lock, and would hold it for ever after its parent is killed."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    workers = min(worker_limit(), count // EXAMPLES_PER_WORKER)
+    return map_chunks(partial(_build_chunk, builder), chunks, workers)
 
 
 def _build_chunk(builder: GraphBuilder, examples: list[Example]) -> pa.RecordBatch:

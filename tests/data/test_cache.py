@@ -105,7 +105,8 @@ def test_the_builder_its_settings_and_the_parser_are_in_the_key(save, prepare, m
 
 def test_workers_build_what_one_process_builds(files, prepare, stores, built, monkeypatch):
     monkeypatch.setattr(cache, "CHUNK", 2)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0, 1}, raising=False)
+    monkeypatch.setattr(cache, "EXAMPLES_PER_WORKER", 2)
+    monkeypatch.setattr(cache, "worker_limit", lambda: 2)
     parallel = prepare(valid=files["valid"])["valid"]
     assert not built  # in this process
     assert parallel.table.equals(stores["valid"].table)
