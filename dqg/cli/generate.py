@@ -21,6 +21,9 @@ def generate(
     run: Annotated[Path, Argument(help="A run folder or a checkpoint file.")],
     file: Annotated[Path | None, Argument(help="Examples, in any format that dqg reads.")] = None,
     context: Annotated[list[str] | None, Option(help="A passage; repeat it for more.")] = None,
+    title: Annotated[
+        list[str] | None, Option(help="The title of each --context, in order; '' for none.")
+    ] = None,
     answer: Annotated[str | None, Option(help="The answer to ask for.")] = None,
     n_best: Annotated[int | None, Option(min=1, help="Also list this many questions.")] = None,
     as_json: Annotated[bool, Option("--json", help="Answer --context with a JSON line.")] = False,
@@ -37,6 +40,8 @@ def generate(
         raise DqgError("give either a FILE, or both --context and --answer")
     if not file and (paragraphs or columns):
         raise DqgError("--paragraphs and --column are for a FILE")
+    if title and len(title) != len(context or []):
+        raise DqgError("give one --title for each --context, with '' for a passage that has none")
 
     import dqg
     from dqg.cli.streaming import stream
@@ -51,7 +56,8 @@ def generate(
 
     def lines(chunk: "list[Example]") -> list[dict[str, Any]]:
         try:
-            return [line(questions) for questions in model.ask(chunk, n_best or 1)]
+            asked = zip(chunk, model.ask(chunk, n_best or 1), strict=True)
+            return [{"answer": example.answer} | line(questions) for example, questions in asked]
         except TooLong as error:
             refused = {at: {"error": f"{file}: {why}"} for at, why in error.reasons.items()}
         rest = iter(lines([example for at, example in enumerate(chunk) if at not in refused]))
@@ -63,7 +69,9 @@ def generate(
         stream(file, options, lines)
         return
     assert context and answer is not None
-    questions = model.generate(context, answer, n_best or 1)
+    titles = title or [""] * len(context)
+    passages = [{"title": name, "text": text} for name, text in zip(titles, context, strict=True)]
+    questions = model.generate(passages, answer, n_best or 1)
     if as_json:
         print(json.dumps(line(questions), ensure_ascii=False))
     else:

@@ -29,11 +29,13 @@ _NODE = pa.struct(
 SCHEMA = pa.schema(
     {
         "id": pa.string(),
-        "context": pa.list_(_PASSAGE),
+        "context": pa.list_(_PASSAGE),  # in the file's order; `order` gives the model's
         "answer": pa.string(),
         "question": pa.string(),
         "columns": pa.string(),  # the record's other columns, as a JSON object
-        "seed": pa.int64(),
+        "seed": pa.int64(),  # a hash of the answer and of the passages as they are read
+        "file_seed": pa.int64(),  # the same in the file's order, which no model may depend on
+        "own_graph": pa.bool_(),  # the file brought the graph
         # The fields of SemanticGraph:
         "tokens": _WORDS,
         "spaces": _FLAGS,
@@ -48,6 +50,8 @@ SCHEMA = pa.schema(
         "question_tokens": _WORDS,
         "pronouns": pa.int32(),
         "pronouns_resolved": pa.int32(),
+        "title_mask": _FLAGS,
+        "order": _NUMBERS,
     }
 )
 
@@ -60,7 +64,9 @@ def to_rows(examples: Sequence[Example], graphs: Sequence[SemanticGraph]) -> pa.
             "answer": example.answer,
             "question": example.question,
             "columns": json.dumps(example.columns, ensure_ascii=False),
-            "seed": content_seed(example),
+            "seed": content_seed(example, None if example.graph else graph.order),
+            "file_seed": content_seed(example),
+            "own_graph": example.graph is not None,
             **_as_dict(graph),
             "nodes": [_as_dict(node) for node in graph.nodes],
             "edges": [(edge.source, edge.target, edge.label) for edge in graph.edges],
@@ -78,9 +84,14 @@ def to_graphs(rows: pa.RecordBatch) -> list[SemanticGraph]:
     return [SemanticGraph(**record) for record in records]
 
 
-def content_seed(example: Example) -> int:
-    """A hash of the passages and answer. It seeds model inputs, so the question stays out."""
-    content = json.dumps([[passage.text for passage in example.passages], example.answer])
+def content_seed(example: Example, order: Sequence[int] | None = None) -> int:
+    """A hash of the answer and the passages, taken in `order` or else in the file's.
+
+    It seeds model inputs, so the question stays out. Stored runs hold hashes of it, so its
+    value in the file's order must never change.
+    """
+    texts = [passage.text for passage in example.passages]
+    content = json.dumps([[texts[at] for at in order] if order else texts, example.answer])
     return int.from_bytes(hashlib.blake2b(content.encode(), digest_size=7).digest())
 
 

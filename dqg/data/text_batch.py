@@ -78,7 +78,10 @@ def _features(
     rows: pa.RecordBatch, vocabulary: Vocabulary, example: np.ndarray, first: np.ndarray
 ) -> np.ndarray:
     tokens, answer = rows["tokens"].flatten(), flat(rows["answer_mask"])
-    sentence = flat(rows["sentences"]).astype(np.int64) * len(rows) + example
+    # A title counts as part of the sentence after it. Otherwise a passage's opening name would be
+    # "repeated" only where the data has titles.
+    sentence = (flat(rows["sentences"]).astype(np.int64) + flat(rows["title_mask"])) * len(rows)
+    sentence += example
     passage, tags = flat(rows["passages"]), rows["tags"].flatten()
     shared = np.isin(first, first[passage != passage[first]])
     shapes = [np.asarray(has_shape(tokens)) for has_shape in _SHAPES]

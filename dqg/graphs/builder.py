@@ -1,4 +1,4 @@
-"""What all graph builders share: parsing, pronouns, SIMILAR edges, flags and labels."""
+"""What all graph builders share: parsing, order, titles, pronouns, SIMILAR edges and labels."""
 
 import hashlib
 import inspect
@@ -6,20 +6,23 @@ import marshal
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from importlib import metadata
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import ClassVar, Literal, get_args
 
 from dqg.errors import DqgError
+from dqg.graphs.answers import mask_answer
+from dqg.graphs.assembling import add_linked, add_replaced, add_text
 from dqg.graphs.example import Example, Passage
 from dqg.graphs.graph import Edge, Node, SemanticGraph
-from dqg.graphs.labels import mark_nodes, mask_answer
+from dqg.graphs.labels import mark_nodes
+from dqg.graphs.ordering import chain_order
 from dqg.graphs.parse import Parse
 from dqg.graphs.pipeline import parse_texts, parser_version
-from dqg.graphs.pronouns import resolve_pronouns
 from dqg.graphs.referents import Word
 from dqg.graphs.similar import similar_edges
-from dqg.graphs.tokenizer import is_punctuation, tokenize
+from dqg.graphs.titles import read_title
+from dqg.graphs.words import read_words
 
 Pronouns = Literal["edge", "replace"]
 Order = Literal["chain", "given"]
@@ -31,7 +34,8 @@ class GraphBuilder(ABC):
     """Turns examples into graphs. A subclass says which nodes and edges one passage has.
 
     `parser` is a spaCy pipeline's name or folder. It is loaded on first use, once per process,
-    so a builder is cheap to make and to pickle. A builder's attributes are its settings.
+    so a builder is cheap to make and to pickle. `pronouns` and `order` are described in
+    docs/graphs.md. A builder's attributes are its settings.
     """
 
     needs_lemmas: ClassVar[bool] = False
@@ -66,6 +70,12 @@ class GraphBuilder(ABC):
 
     def assemble(self, example: Example, parses: Sequence[Parse]) -> SemanticGraph:
         """An example's graph, from the parse of each of its passages."""
+        passages = example.passages
+        answer = read_words(example.answer) or [NO_TEXT.text]
+        titles = [read_title(p.title, parse) for p, parse in zip(passages, parses, strict=True)]
+        order = list(range(len(passages)))
+        if self.order == "chain":
+            order = chain_order(passages, parses, titles, answer)
         graph = SemanticGraph(
             tokens=[],
             spaces=[],
@@ -76,19 +86,20 @@ class GraphBuilder(ABC):
             answer_mask=[],
             nodes=[],
             edges=[],
-            answer_tokens=tokenize(example.answer),
-            question_tokens=tokenize(example.question or ""),
+            answer_tokens=answer,
+            question_tokens=read_words(example.question or ""),
+            order=order,
         )
-        for number, (passage, parse) in enumerate(zip(example.passages, parses, strict=True)):
-            if len(parse):
-                positions = _add_words(graph, parse, passage.title, number)
-                _add_phrases(graph, *self.connect(parse, passage), positions)
+        add = add_linked if self.pronouns == "edge" else add_replaced
+        for number, at in enumerate(order):
+            phrases = self.connect(parses[at], passages[at]) if len(parses[at]) else ([], [])
+            add(graph, number, parses[at], titles[at], phrases)
         if not graph.tokens:  # the text has only invisible characters
-            _add_word(graph, NO_TEXT, sentence=0, passage=0)
+            add_text(graph, 0, [[NO_TEXT]], [0], ([], []))
         if not graph.nodes:  # the text has only punctuation, or nothing that this builder uses
             graph.nodes.append(Node(list(range(len(graph.tokens))), "argument", graph.tags[0]))
         graph.edges = _one_per_pair(similar_edges(graph) + graph.edges)
-        graph.answer_mask = mask_answer(graph.tokens, graph.answer_tokens)
+        graph.answer_mask = _answer_mask(graph)
         mark_nodes(graph)
         return graph
 
@@ -106,49 +117,17 @@ class GraphBuilder(ABC):
         return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
 
 
-def _add_words(
-    graph: SemanticGraph, parse: Parse, title: str | None, passage: int
-) -> list[list[int]]:
-    """Append a passage's words, pronouns replaced. Returns where each parsed token went."""
-    names = resolve_pronouns(parse, title)
-    graph.pronouns += len(names)
-    graph.pronouns_resolved += sum(map(bool, names.values()))
-    first_sentence = graph.sentences[-1] + 1 if graph.sentences else 0
-    positions = []
-    words = map(Word, parse.words, parse.spaces, parse.tags, parse.entities)
-    for token, word in enumerate(words):
-        sentence = first_sentence + parse.sentences[token]
-        if name := names.get(token):
-            added = [_add_word(graph, part, sentence, passage) for part in name]
-            positions.append([at for at in added if _is_word(graph, at)] or added)
-        else:
-            positions.append([_add_word(graph, word, sentence, passage)])
-    graph.spaces[-1] = True
-    return positions
-
-
-def _add_word(graph: SemanticGraph, word: Word, sentence: int, passage: int) -> int:
-    graph.tokens.append(word.text)
-    graph.spaces.append(word.space)
-    graph.tags.append(word.tag)
-    graph.entities.append(word.entity)
-    graph.sentences.append(sentence)
-    graph.passages.append(passage)
-    return len(graph.tokens) - 1
-
-
-def _is_word(graph: SemanticGraph, position: int) -> bool:
-    return graph.tags[position] in ("HYPH", "POS") or not is_punctuation(graph.tokens[position])
-
-
-def _add_phrases(
-    graph: SemanticGraph, nodes: list[Node], edges: list[Edge], positions: list[list[int]]
-) -> None:
-    first = len(graph.nodes)
-    for node in nodes:
-        tokens = sorted({position for token in node.tokens for position in positions[token]})
-        graph.nodes.append(Node(tokens, node.type, node.pos))
-    graph.edges += [Edge(first + edge.source, first + edge.target, edge.label) for edge in edges]
+def _answer_mask(graph: SemanticGraph) -> list[bool]:
+    """A closer match in a title must not take the mark from the text, so the text is also
+    searched without the titles."""
+    texts = list(zip(graph.passages, graph.title_mask, strict=True))
+    mask = mask_answer(graph.tokens, graph.answer_tokens, texts)
+    if any(compress(mask, graph.title_mask)):
+        body = [at for at, is_title in enumerate(graph.title_mask) if not is_title]
+        tokens, passages = [graph.tokens[at] for at in body], [graph.passages[at] for at in body]
+        for at in compress(body, mask_answer(tokens, graph.answer_tokens, passages)):
+            mask[at] = True
+    return mask
 
 
 def _one_per_pair(edges: list[Edge]) -> list[Edge]:

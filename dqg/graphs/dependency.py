@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Passage
 from dqg.graphs.graph import Edge, Node, NodeType
+from dqg.graphs.leftovers import with_leftovers
 from dqg.graphs.parse import SUBJECTS, Parse
 from dqg.graphs.stanford import PART, Tree, stanford_tree
 from dqg.graphs.wordlist import words_of
@@ -30,8 +31,8 @@ class DependencyGraphBuilder(GraphBuilder):
         for head in index:
             tag = parse.tags[head]
             nodes.append(Node(_words(phrases[head], parse), _type(tag, head in objects), tag))
-        links = _links(tree, parse)
-        return nodes, [Edge(index[source], index[target], label) for source, target, label in links]
+        edges = [Edge(index[a], index[b], label) for a, b, label in _links(tree, parse)]
+        return with_leftovers(parse, nodes, edges)
 
 
 def _merge_modifiers(tree: Tree, phrases: Phrases, parse: Parse) -> None:

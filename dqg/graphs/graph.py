@@ -1,12 +1,13 @@
 """The semantic graph of one example, with the words that it is drawn over."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, get_args
 
 NodeType = Literal["verb", "argument", "modifier"]
 NODE_TYPES: tuple[NodeType, ...] = get_args(NodeType)
 
 SIMILAR = "SIMILAR"
+COREF = "COREF"
 
 
 @dataclass(slots=True)
@@ -30,17 +31,23 @@ class Edge:
     label: str
 
 
+def smallest_holders(nodes: list[Node]) -> dict[int, int]:
+    """For each token that is in a node, the shortest such node; the first on a tie."""
+    longest_first = sorted(range(len(nodes)), key=lambda at: (len(nodes[at].tokens), at))[::-1]
+    return {token: at for at in longest_first for token in nodes[at].tokens}
+
+
 @dataclass(slots=True)
 class SemanticGraph:
     """Only `question_tokens` and the nodes' two labels depend on the gold question."""
 
-    tokens: list[str]  # in the source's letter case, pronouns replaced; never empty or blank
+    tokens: list[str]  # as the model reads them, in the source's letter case; never empty or blank
     # One entry per token:
     spaces: list[bool]  # white space follows it
     tags: list[str]  # Penn tag
     entities: list[str]  # named-entity type, or "O"
     sentences: list[int]  # sentence number, counted through the whole example
-    passages: list[int]  # position of its passage in the example
+    passages: list[int]  # passage number, in the order of reading
     answer_mask: list[bool]  # it is part of a mention of the answer
 
     nodes: list[Node]  # at least one; at most one edge runs from one node to another
@@ -49,6 +56,13 @@ class SemanticGraph:
     question_tokens: list[str]  # empty without a gold question
     pronouns: int = 0  # third-person pronouns found
     pronouns_resolved: int = 0
+    title_mask: list[bool] = field(default_factory=list)  # per token: it is a title's, or its colon
+    # For each passage number, that passage's position in the example. No model reads it.
+    order: list[int] = field(default_factory=list, compare=False)
+
+    def __post_init__(self) -> None:
+        self.title_mask = self.title_mask or [False] * len(self.tokens)
+        self.order = self.order or list(range(max(self.passages, default=-1) + 1))
 
     def text(self, node: Node) -> str:
         """The node's phrase, spaced as in the source."""

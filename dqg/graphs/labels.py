@@ -1,8 +1,9 @@
-"""Which nodes and words hold the answer, and which nodes the question uses."""
+"""Content words, and which nodes hold the answer or are used by the question."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import groupby
 
 from Stemmer import Stemmer
 
@@ -23,7 +24,6 @@ FUNCTION_WORDS = words_of("""
     many much more most be am is are was were been being have has had having do does did
     will would shall should can could might must 's ’s 're ’re 've ’ve 'd ’d 'll ’ll 'm ’m
 """)
-MAX_GAP = 2  # other tokens allowed between two words of a partial mention, as for middle names
 
 
 @lru_cache(maxsize=2**16)
@@ -42,21 +42,47 @@ def content_stems(words: Iterable[str]) -> set[str]:
     return {stem(word) for word in words if is_content_word(word)}
 
 
+def is_yes_or_no(answer: Sequence[str]) -> bool:
+    return [word.lower() for word in answer if not is_punctuation(word)] in (["yes"], ["no"])
+
+
 def covering_nodes(graph: SemanticGraph, stems: set[str]) -> set[int]:
-    """For each stem, the node that contains it and covers most stems; the shorter on a tie."""
+    """For each stem, the node that contains it and covers most stems; the shorter on a tie.
+
+    A title's node is taken only for a stem that the text lacks, so that titles do not change
+    the labels of the text's nodes.
+    """
     token_stems = list(map(stem, graph.tokens))
-    best: dict[str, tuple[int, int, int]] = {}
+    best: dict[str, tuple[bool, int, int, int]] = {}
     for index, node in enumerate(graph.nodes):
         covered = stems.intersection([token_stems[position] for position in node.tokens])
-        rank = (-len(covered), len(node.tokens), index)
+        rank = (graph.title_mask[node.tokens[0]], -len(covered), len(node.tokens), index)
         for found in covered:
             best[found] = min(rank, best.get(found, rank))
-    return {index for _, _, index in best.values()}
+    return {rank[-1] for rank in best.values()}
+
+
+def answer_nodes(graph: SemanticGraph) -> set[int]:
+    """For each content word that `answer_mask` marks, the node that holds it and most of its
+    mention; the shorter on a tie."""
+    holders: dict[int, list[int]] = defaultdict(list)
+    for index, node in enumerate(graph.nodes):
+        for position in node.tokens:
+            if graph.answer_mask[position]:
+                holders[position].append(index)
+    chosen = set()
+    for is_marked, run in groupby(range(len(graph.tokens)), graph.answer_mask.__getitem__):
+        held = [position for position in run if position in holders] if is_marked else []
+        words = [position for position in held if is_content_word(graph.tokens[position])] or held
+        covered = Counter(index for position in words for index in holders[position])
+        rank = {i: (-count, len(graph.nodes[i].tokens), i) for i, count in covered.items()}
+        chosen.update(min(holders[position], key=rank.__getitem__) for position in words)
+    return chosen
 
 
 def mark_nodes(graph: SemanticGraph) -> None:
-    """Set every node's answer flag and both labels, from the graph's answer and question."""
-    in_answer = covering_nodes(graph, answer_stems(graph.answer_tokens))
+    """Set every node's answer flag and both labels, from the answer mask and the question."""
+    in_answer = answer_nodes(graph)
     relevant = covering_nodes(graph, content_stems(graph.question_tokens))
     linked = {edge.source for edge in graph.edges if edge.label == SIMILAR}
     for index, node in enumerate(graph.nodes):
@@ -65,53 +91,7 @@ def mark_nodes(graph: SemanticGraph) -> None:
         node.relevant_released = node.relevant or index in linked
 
 
-def is_yes_or_no(answer: Sequence[str]) -> bool:
-    return [word.lower() for word in answer if not is_punctuation(word)] in (["yes"], ["no"])
-
-
-def answer_stems(answer: Sequence[str]) -> set[str]:
-    """The stems to look for: none for yes and no, and all for a name such as "The Who"."""
-    if is_yes_or_no(answer):
-        return set()
-    return content_stems(answer) or {stem(word) for word in answer if not is_punctuation(word)}
-
-
 def mask_answer(tokens: Sequence[str], answer: Sequence[str]) -> list[bool]:
-    """Mark each exact mention of the answer, case ignored; failing that, the best partial ones."""
-    if is_yes_or_no(answer):
-        return [False] * len(tokens)
-    marked = _exact_mentions(tokens, answer) or _partial_mentions(tokens, answer)
-    return [position in marked for position in range(len(tokens))]
+    from dqg.graphs import answers
 
-
-def _exact_mentions(tokens: Sequence[str], answer: Sequence[str]) -> set[int]:
-    # Characters are compared, because "Jr." is one token or two according to what follows it.
-    wanted = "".join(answer).casefold()
-    folded = [token.casefold() for token in tokens]
-    text = "".join(folded)
-    offsets = accumulate(map(len, folded), initial=0)
-    token_at = {offset: position for position, offset in enumerate(offsets)}
-    marked: set[int] = set()
-    start = text.find(wanted) if wanted else -1
-    while start >= 0:
-        end = start + len(wanted)
-        whole_words = start in token_at and end in token_at
-        if whole_words:
-            marked.update(range(token_at[start], token_at[end]))
-        start = text.find(wanted, end if whole_words else start + 1)
-    return marked
-
-
-def _partial_mentions(tokens: Sequence[str], answer: Sequence[str]) -> set[int]:
-    """The runs of answer words that cover most of its stems, if that is at least half."""
-    stems = answer_stems(answer)
-    runs: list[dict[str, int]] = []  # each: stem -> its position
-    last = 0
-    for position, found in enumerate(map(stem, tokens)):
-        if found in stems:
-            if not runs or found in runs[-1] or position - last > MAX_GAP + 1:
-                runs.append({})
-            runs[-1][found] = last = position
-    needed = max([*map(len, runs), len(stems) / 2])
-    best = [run.values() for run in runs if len(run) >= needed]
-    return {position for run in best for position in range(min(run), max(run) + 1)}
+    return answers.mask_answer(tokens, answer)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from dqg.errors import DqgError
 from dqg.graphs.asides import join_asides, split_asides
 from dqg.graphs.parse import Parse
-from dqg.graphs.tokenizer import clean
+from dqg.graphs.words import make_doc
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -24,7 +24,7 @@ LEMMA_COMPONENTS = ["attribute_ruler", "lemmatizer"]
 
 def parse_texts(texts: Iterable[str], parser: str, lemmas: bool = False) -> Iterator[Parse]:
     pipeline = load_pipeline(parser, lemmas)
-    return parse_docs((pipeline.make_doc(clean(text)) for text in texts), pipeline)
+    return parse_docs((make_doc(text, pipeline) for text in texts), pipeline)
 
 
 def parse_docs(docs: Iterable["Doc"], pipeline: "Language") -> Iterator[Parse]:

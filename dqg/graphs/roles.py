@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate
 from typing import NamedTuple
 
 from dqg.errors import DqgError
@@ -11,8 +11,9 @@ from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Passage, Span
 from dqg.graphs.graph import Edge, Node, NodeType
 from dqg.graphs.labeller import label_roles
+from dqg.graphs.leftovers import with_leftovers
+from dqg.graphs.markup import visible_before
 from dqg.graphs.parse import Parse
-from dqg.graphs.tokenizer import is_visible
 
 CHILD = "CHILD"
 NOUN_COMPLEMENTS = ("prep", "nummod", "case")
@@ -38,8 +39,6 @@ class RoleGraphBuilder(GraphBuilder):
         for frame in frames:
             for role, span in frame.arguments:
                 types.setdefault(span, "modifier" if "ARGM" in role else "argument")
-        if is_derived:
-            types |= dict.fromkeys(_sentences_without_verbs(parse, frames), "argument")
 
         index = {span: position for position, span in enumerate(sorted(types))}
         rank = {token: place for place, token in enumerate(parse.top_down())}
@@ -49,7 +48,8 @@ class RoleGraphBuilder(GraphBuilder):
             for frame in frames
             for role, span in frame.arguments
         ]
-        return nodes, edges + [Edge(index[a], index[b], CHILD) for a, b in _nestings(list(index))]
+        edges += [Edge(index[a], index[b], CHILD) for a, b in _nestings(list(index))]
+        return with_leftovers(parse, nodes, edges)
 
 
 def _derived_frames(parse: Parse) -> Iterator[TokenFrame]:
@@ -80,26 +80,18 @@ def _without_punctuation(parse: Parse, tokens: list[int]) -> Tokens:
     return tuple(t for t in tokens if not parse.is_punctuation(t) or parse.is_inner_hyphen(t))
 
 
-def _sentences_without_verbs(parse: Parse, frames: list[TokenFrame]) -> Iterator[Tokens]:
-    """Each is kept as one argument, so that the graph does not lose it."""
-    with_verbs = {parse.sentences[frame.verb[0]] for frame in frames}
-    for sentence, tokens in groupby(range(len(parse)), parse.sentences.__getitem__):
-        if sentence not in with_verbs and (span := _without_punctuation(parse, list(tokens))):
-            yield span
-
-
 def _given_frames(parse: Parse, passage: Passage) -> Iterator[TokenFrame]:
-    # Parsing drops white space and invisible characters, so both sides count only the others.
-    visible_before = list(accumulate(map(is_visible, passage.text), initial=0))
+    # Parsing drops white space, invisible characters and markup, so both sides count the rest.
+    before = visible_before(passage.text)
     token_ends = list(accumulate(map(len, parse.words)))
 
     def tokens(span: Span) -> Tokens:
         start, end = span
         is_inside = 0 <= start < end <= len(passage.text)
-        if not is_inside or visible_before[start] == visible_before[end]:
+        if not is_inside or before[start] == before[end]:
             raise DqgError(f"The role span {list(span)} covers no word of {passage.text[:40]!r}.")
-        first = bisect_right(token_ends, visible_before[start])
-        return tuple(range(first, bisect_left(token_ends, visible_before[end]) + 1))
+        first = bisect_right(token_ends, before[start])
+        return tuple(range(first, bisect_left(token_ends, before[end]) + 1))
 
     for frame in passage.roles or ():
         yield TokenFrame(tokens(frame.verb), [(role, tokens(at)) for role, at in frame.arguments])

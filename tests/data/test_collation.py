@@ -69,8 +69,10 @@ def test_words_and_extended_ids(rows, vocabulary):
 
 def test_word_features(rows, vocabulary):
     def features(graph, at):
-        word, sentence = graph.tokens[at], graph.sentences[at]
-        everywhere = list(zip(graph.tokens, graph.sentences, graph.answer_mask, strict=True))
+        # A title counts as part of the sentence that follows it.
+        sentences = [n + title for n, title in zip(graph.sentences, graph.title_mask, strict=True)]
+        word, sentence = graph.tokens[at], sentences[at]
+        everywhere = list(zip(graph.tokens, sentences, graph.answer_mask, strict=True))
         places = zip(graph.tokens, graph.passages, strict=True)
         passages = {passage for w, passage in places if w.lower() == word.lower()}
         return [

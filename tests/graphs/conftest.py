@@ -13,9 +13,16 @@ def graph_maker(builder):
     return make
 
 
-@pytest.fixture(scope="session", params=[DependencyGraphBuilder, RoleGraphBuilder])
+BUILDERS = {
+    "dp": DependencyGraphBuilder(),
+    "srl": RoleGraphBuilder(),
+    "dp-paper": DependencyGraphBuilder(pronouns="replace", order="given"),
+}
+
+
+@pytest.fixture(scope="session", params=BUILDERS)
 def any_builder(request):
-    return request.param()
+    return BUILDERS[request.param]
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +33,11 @@ def any_graph(any_builder):
 @pytest.fixture(scope="session")
 def dp_graph():
     return graph_maker(DependencyGraphBuilder())
+
+
+@pytest.fixture(scope="session")
+def replaced_graph():
+    return graph_maker(DependencyGraphBuilder(pronouns="replace", order="given"))
 
 
 @pytest.fixture(scope="session")

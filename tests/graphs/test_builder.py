@@ -11,6 +11,8 @@ from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.dependency import DependencyGraphBuilder
 from dqg.graphs.example import Example, Passage
 from dqg.graphs.graph import NODE_TYPES, SIMILAR, Edge, Node
+from dqg.graphs.kinds import builder_from
+from dqg.graphs.labels import is_content_word
 from dqg.graphs.parse import Parse
 from dqg.graphs.roles import RoleGraphBuilder
 
@@ -44,6 +46,7 @@ def assert_valid(graph):
     assert {len(column) for column in (*columns, graph.answer_mask)} == {size}
     assert graph.sentences == sorted(graph.sentences)
     assert graph.nodes
+    assert len(graph.title_mask) == size
     for node in graph.nodes:
         assert node.tokens == sorted(set(node.tokens))
         assert 0 <= node.tokens[0] <= node.tokens[-1] < size
@@ -55,6 +58,11 @@ def assert_valid(graph):
     assert similar == {(b, a) for a, b in similar}
 
 
+def assert_covered(graph):
+    in_nodes = {position for node in graph.nodes for position in node.tokens}
+    assert {at for at, word in enumerate(graph.tokens) if is_content_word(word)} <= in_nodes
+
+
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(texts, min_size=1, max_size=3), st.none() | texts, texts)
 @example(["?!..."], None, "?")
@@ -63,7 +71,9 @@ def assert_valid(graph):
 @example(["", "no verb and no full stop"], None, "stop")
 @example(["!" * 1000], None, "!")
 def test_any_text_gives_a_valid_graph(any_graph, passages, title, answer):
-    assert_valid(any_graph(*(Passage(text, title) for text in passages), answer=answer))
+    graph = any_graph(*(Passage(text, title) for text in passages), answer=answer)
+    assert_valid(graph)
+    assert_covered(graph)
 
 
 @st.composite
@@ -85,7 +95,9 @@ def parses(draw):
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(parses(), st.sampled_from([None, "Tom Hale"]))
 def test_any_parse_gives_a_valid_graph(any_builder, parse, title):
-    assert_valid(any_builder.assemble(Example("x", (Passage("x", title),), "Hale"), [parse]))
+    graph = any_builder.assemble(Example("x", (Passage("x", title),), "Hale"), [parse])
+    assert_valid(graph)
+    assert_covered(graph)
 
 
 @pytest.mark.parametrize("piece", ["Tom Hale sold his mill. ", "Tom said that he and "])
@@ -99,8 +111,9 @@ def test_a_long_passage_is_kept_whole_in_a_graph_of_linear_size(any_graph, piece
 def test_tokens_know_their_sentence_passage_and_entity(any_graph):
     graph = any_graph(*PASSAGES, answer="oslo")
     oslo, seats = graph.tokens.index("Oslo"), graph.tokens.index("seats")
-    assert (graph.sentences[oslo], graph.passages[oslo], graph.entities[oslo]) == (0, 0, "GPE")
-    assert (graph.sentences[seats], graph.passages[seats], graph.entities[seats]) == (2, 2, "O")
+    assert (graph.order[graph.passages[oslo]], graph.entities[oslo]) == (0, "GPE")
+    assert (graph.order[graph.passages[seats]], graph.entities[seats]) == (2, "O")
+    assert graph.sentences[seats] - graph.sentences[graph.tokens.index("stages")] == 1
     assert [at for at, on in enumerate(graph.answer_mask) if on] == [oslo]
 
 
@@ -130,8 +143,21 @@ def test_an_example_keeps_the_graph_that_it_brings(dp_graph):
 def test_a_new_builder_gets_pronouns_links_and_flags(links):
     (graph,) = ChainBuilder().build([Example("x", PASSAGES, "Oslo")])
     assert_valid(graph)
-    assert {("Anna Berg", "next", "("), ("Elm", SIMILAR, "Elm")} <= links(graph)
+    assert {("She", "next", "("), ("She", "COREF", "Anna Berg"), ("Elm", SIMILAR, "Elm")} <= links(
+        graph
+    )
     assert [graph.text(node) for node in graph.nodes if node.in_answer] == ["Oslo"]
+
+
+def test_a_builder_with_its_own_arguments_takes_the_shared_settings_too(monkeypatch):
+    monkeypatch.setattr("dqg.graphs.kinds.ChainBuilder", ChainBuilder, raising=False)
+    own = {"_target_": "dqg.graphs.kinds.ChainBuilder", "label": "then"}
+    plain, paper = builder_from(own), builder_from(own | {"pronouns": "replace", "order": "given"})
+    assert (plain.pronouns, plain.order, plain.label) == ("edge", "chain", "then")
+    assert "She" not in paper.build([Example("x", PASSAGES, "Oslo")])[0].tokens
+    assert plain.fingerprint() != paper.fingerprint()
+    with pytest.raises(DqgError, match="order=random: use chain or given"):
+        builder_from(own | {"order": "random"})
 
 
 def test_a_used_builder_pickles_small_and_keeps_its_fingerprint(any_builder):

@@ -1,6 +1,5 @@
-import pytest
-
-from dqg.graphs.labels import content_stems, mask_answer
+from dqg.graphs.example import Passage
+from dqg.graphs.labels import content_stems
 from dqg.graphs.tokenizer import tokenize
 
 PASSAGES = "Anna Berg founded the Elm Theatre in Oslo.", "The Elm Theatre stages comedies."
@@ -36,29 +35,10 @@ def test_flags_and_labels(dp_graph):
     ]
 
 
-@pytest.mark.parametrize(
-    ("answer", "expected"), [("Tom Hale", ["The poet Tom Hale"]), ("Hale", ["Hale"]), ("Yes.", [])]
-)
-def test_the_widest_cover_wins_and_then_the_shortest(dp_graph, answer, expected):
-    graph = dp_graph("The poet Tom Hale said yes.", "Hale smiled.", answer=answer)
-    assert marked(graph, "in_answer") == expected
-
-
-@pytest.mark.parametrize(
-    ("text", "answer", "expected"),
-    [
-        ("OSLO is far from Oslo", "oslo", "OSLO Oslo"),
-        ("the art of a party", "art", "art"),
-        ("Tom Hale Jr . left", "Tom Hale Jr.", "Tom Hale Jr ."),
-        ("Tom met Tom James Hale", "Tom Hale", "Tom James Hale"),
-        ("two painters met", "a painter", "painters"),
-        ("The Who played", "the Who", "The Who"),
-        ("the old mill", "red brick corn mill", ""),
-        ("there is no mill", "no", ""),
-        ("the old mill", "", ""),
-    ],
-)
-def test_answer_mask(text, answer, expected):
-    tokens = text.split()
-    mask = mask_answer(tokens, tokenize(answer))
-    assert [token for token, on in zip(tokens, mask, strict=True) if on] == expected.split()
+def test_a_title_takes_no_label_from_the_text(dp_graph):
+    text, question = "Anna Maria Berg founded a theatre.", "What did Annie Berg found?"
+    assert marked(dp_graph(text, question=question), "relevant") == ["Anna Maria Berg", "founded"]
+    same = dp_graph(Passage(text, "Berg"), question=question)
+    assert marked(same, "relevant") == ["Anna Maria Berg", "founded"]
+    more = dp_graph(Passage(text, "Annie Berg"), question=question)
+    assert marked(more, "relevant") == ["Annie Berg", "Anna Maria Berg", "founded"]

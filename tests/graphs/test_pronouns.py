@@ -1,6 +1,16 @@
+import json
+from pathlib import Path
+
 import pytest
 
+from dqg.data.readers import parse_example
 from dqg.graphs.example import Passage
+from dqg.graphs.graph import COREF
+from dqg.graphs.pipeline import parse_texts
+from dqg.graphs.pronouns import resolve_pronouns
+from dqg.graphs.titles import read_title
+
+CASES = (Path(__file__).parent / "cases" / "pronouns.jsonl").read_text("utf-8").splitlines()
 
 
 def spelled(graph):
@@ -22,14 +32,14 @@ def spelled(graph):
         ),
     ],
 )
-def test_a_pronoun_stands_for_the_title(dp_graph, title, text, expected):
-    assert spelled(dp_graph(Passage(text, title))) == expected
+def test_a_pronoun_stands_for_the_title(replaced_graph, title, text, expected):
+    assert spelled(replaced_graph(Passage(text, title))) == expected
 
 
 @pytest.mark.parametrize("title", ["Blue Hill", None])
-def test_a_pronoun_that_disagrees_with_the_topic_looks_further(dp_graph, title):
+def test_a_pronoun_that_disagrees_with_the_topic_looks_further(replaced_graph, title):
     text = "Blue Hill is a film directed by Tom Hale, based on his novel. It won a prize."
-    assert spelled(dp_graph(Passage(text, title))).endswith(
+    assert spelled(replaced_graph(Passage(text, title))).endswith(
         "based on Tom Hale's novel. Blue Hill won a prize."
     )
 
@@ -50,13 +60,13 @@ def test_a_pronoun_that_disagrees_with_the_topic_looks_further(dp_graph, title):
         ("The farmers sold their land.", "The farmers sold the farmers' land."),
     ],
 )
-def test_without_a_title_the_topic_is_read_from_the_text(dp_graph, text, ending):
-    assert spelled(dp_graph(text)).endswith(ending)
+def test_without_a_title_the_topic_is_read_from_the_text(replaced_graph, text, ending):
+    assert spelled(replaced_graph(text)).endswith(ending)
 
 
-def test_an_unnamed_topic_is_not_mistaken_for_someone_else(dp_graph):
+def test_an_unnamed_topic_is_not_mistaken_for_someone_else(replaced_graph):
     passages = "Ivo Petrov is a painter.", "He studied with Tom Hale. He lives in Rome."
-    graph = dp_graph(*passages)
+    graph = replaced_graph(*passages)
     assert spelled(graph) == " ".join(passages)
     assert (graph.pronouns, graph.pronouns_resolved) == (2, 0)
 
@@ -70,13 +80,68 @@ def test_an_unnamed_topic_is_not_mistaken_for_someone_else(dp_graph):
         'The band recorded "Leave It Alone" there.',
     ],
 )
-def test_words_that_do_not_refer_are_left(dp_graph, text):
-    graph = dp_graph(Passage(text, "Elm Mill"))
+def test_words_that_do_not_refer_are_left(replaced_graph, text):
+    graph = replaced_graph(Passage(text, "Elm Mill"))
     assert (spelled(graph), graph.pronouns) == (text, 0)
 
 
-def test_the_node_keeps_its_tag_and_links_to_the_name(any_graph, links):
-    graph = any_graph(Passage("She won a prize.", "Anna Berg"), "Anna Berg wrote a novel.")
+def test_the_node_keeps_its_tag_and_links_to_the_name(replaced_graph, links):
+    graph = replaced_graph(Passage("She won a prize.", "Anna Berg"), "Anna Berg wrote a novel.")
     assert (graph.text(graph.nodes[0]), graph.nodes[0].pos) == ("Anna Berg", "PRP")
     assert ("Anna Berg", "SIMILAR", "Anna Berg") in links(graph)
     assert (graph.pronouns, graph.pronouns_resolved) == (1, 1)
+
+
+@pytest.mark.parametrize("case", [json.loads(line) for line in CASES])
+def test_a_pronoun_is_resolved_rightly_or_left(replaced_graph, dp_graph, links, case):
+    (passage,) = parse_example(case["context"], case["answer"]).passages
+    parse = next(parse_texts([passage.text], "en_core_web_sm"))
+    title = read_title(passage.title, parse)
+    referent = resolve_pronouns(parse, title and title.referent())[
+        parse.words.index(case["pronoun"])
+    ]
+    name = referent and "".join(word.text + " " * word.space for word in referent.name).strip()
+    assert name in (None, case["refers_to"])
+    assert "'s's" not in spelled(replaced_graph(passage))
+    assert spelled(dp_graph(passage)).endswith(passage.text)
+
+
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [
+        ("Helix Motors buys Voltaic", "It was a turning point."),
+        ("Helix Motors to buy Voltaic", "It is a large deal."),
+        ("List of mills in Tolk", "It burned down in 1900."),
+        ("Calvinism", "He returned to Tolk."),
+        ("Norvia Party", "He was succeeded as leader."),
+        ("Tom Hale", "It was a success for him."),
+        ("Tom Hale", "They married in 1990."),
+    ],
+)
+def test_a_title_that_cannot_be_meant_is_not_put_in(replaced_graph, title, text):
+    assert replaced_graph(Passage(text, title)).tokens[0] == text.split()[0]
+
+
+def test_the_answer_is_never_rewritten(replaced_graph):
+    passage = Passage("He sold his old mill.", "Tom Hale")
+    assert spelled(replaced_graph(passage, answer="his old mill")) == "Tom Hale sold his old mill."
+
+
+@pytest.mark.parametrize("maker", ["dp_graph", "srl_graph"])
+def test_an_edge_leads_from_the_pronoun_to_the_title_and_on(request, links, maker):
+    passages = Passage("She won a prize.", "Anna Berg (poet)"), "Tom Hale met Anna Berg."
+    graph = request.getfixturevalue(maker)(*passages)
+    assert spelled(graph) == "Tom Hale met Anna Berg. Anna Berg (poet): She won a prize."
+    assert {
+        ("She", COREF, "Anna Berg"),
+        ("poet", "appos", "Anna Berg"),
+        ("Anna Berg", "SIMILAR", "Anna Berg"),
+    } <= links(graph)
+
+
+@pytest.mark.parametrize("title", ["Tom Hale", None])
+def test_the_edge_leads_to_the_name_in_the_text_with_or_without_a_title(dp_graph, links, title):
+    graph = dp_graph(Passage("Tom James Hale is a poet. His plays sold well.", title))
+    assert [link for link in links(graph) if link[1] == COREF] == [
+        ("His plays", COREF, "Tom James Hale")
+    ]

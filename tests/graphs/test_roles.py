@@ -40,7 +40,7 @@ def test_a_span_is_the_child_of_the_smallest_that_contains_it(srl_graph, links):
 
 
 def test_node_types(srl_graph):
-    graph = srl_graph("Anna sang in Oslo.", "A fine evening.")
+    graph = srl_graph("Anna sang in Oslo.", "A fine evening.", answer="evening")
     assert [(graph.text(node), node.type) for node in graph.nodes] == [
         ("Anna", "argument"),
         ("sang", "verb"),
@@ -58,7 +58,9 @@ def test_a_passage_s_own_roles_replace_the_derived_ones(srl_graph, links):
     frame = Frame(span("sold"), (("ARG3", span("She")), ("ARGM-TMP", span("in 1990"))))
     graph = srl_graph(Passage(text, "Anna Berg", (frame,)), "Tom smiled.")
     assert links(graph) == {
-        ("Anna Berg", "ARG3", "sold"),
+        ("She", "ARG3", "sold"),
+        ("She", "COREF", "Anna Berg"),
+        ("the mill", "dep", "sold"),
         ("in 1990", "ARGM-TMP", "sold"),
         ("Tom", "ARG0", "smiled"),
     }
