@@ -4,7 +4,7 @@ The control removes, from each example, as many links at random as the probe doe
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -32,10 +32,16 @@ class EdgeProbes:
     """Gathers, batch by batch, what each removal changes. Unaffected examples are not rerun."""
 
     def __init__(
-        self, frozen: FrozenModel, judge: Judge, draws: int, seed: int, generate: bool
+        self,
+        frozen: FrozenModel,
+        judge: Judge,
+        draws: int,
+        seed: int,
+        generate: bool,
+        labels: Collection[int] | None = None,
     ) -> None:
         self.frozen, self.judge, self.draws, self.seed = frozen, judge, draws, seed
-        self.generate = generate
+        self.generate, self.labels = generate, labels
         # Per label, how many links and how many edges each example has.
         self.links, self.edges = (
             defaultdict[int, np.ndarray](lambda: np.zeros(len(judge.rows), int)) for _ in range(2)
@@ -63,8 +69,9 @@ class EdgeProbes:
         ]
         by_draw = torch.stack([*places, links.label])  # The row PROBE holds the labels.
 
-        self._count(batch, links)
-        for jobs in _in_passes(self._jobs(batch, links), batch):
+        if not (found := self._count(batch, links)):
+            return
+        for jobs in _in_passes(self._jobs(batch, found), batch):
             examples, draws, values = jobs.T
             copies = copy_examples(batch, reading, examples)
             copy, edge = copy_items(graphs.batch[graphs.edge_index[0]], examples, len(batch))
@@ -92,17 +99,22 @@ class EdgeProbes:
         graphs = collate_graphs(batch.rows, collate.vocabulary, edges, collate.labels)
         return graphs.to(self.frozen.device)
 
-    def _count(self, batch: Batch, links: Links) -> None:
+    def _count(self, batch: Batch, links: Links) -> set[tuple[int, int]]:
+        """Count the links of the labels to probe, and return which example has which label."""
+        found = set()
         each = zip(links.example.tolist(), links.label.tolist(), links.edges.tolist(), strict=True)
         for example, label, edges in each:
-            self.links[label][batch.positions[example]] += 1
-            self.edges[label][batch.positions[example]] += edges
+            if self.labels is None or label in self.labels:
+                self.links[label][batch.positions[example]] += 1
+                self.edges[label][batch.positions[example]] += edges
+                found.add((example, label))
+        return found
 
-    def _jobs(self, batch: Batch, links: Links) -> Tensor:
+    def _jobs(self, batch: Batch, found: set[tuple[int, int]]) -> Tensor:
         """Rows of (example, PROBE, label) and of (example, draw, links to remove), with questions
-        of like length together. The batch's links must have been counted."""
+        of like length together."""
         jobs, words = set(), batch.question.count_nonzero(dim=1).tolist()
-        for example, label in set(zip(links.example.tolist(), links.label.tolist(), strict=True)):
+        for example, label in found:
             jobs.add((example, PROBE, label))
             count = int(self.links[label][batch.positions[example]])
             jobs.update((example, draw, count) for draw in range(self.draws))

@@ -2,8 +2,10 @@
 
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -14,7 +16,7 @@ from dqg.config.analysis import AnalysisSettings
 from dqg.metrics.selection import METRIC_KEYS
 
 EPOCH_RESAMPLES = 200
-LOGGED_LABELS = 8  # the most frequent; the rows have all
+LOGGED_LABELS = 8
 LOGGED_METRICS = ("f1", "average_precision", "log_likelihood", "bleu4")
 
 
@@ -25,10 +27,14 @@ class EpochProbes(NamedTuple):
 
 
 def probe_epoch(
-    frozen: FrozenModel, rows: pa.RecordBatch, settings: AnalysisSettings
+    frozen: FrozenModel, rows: pa.RecordBatch, settings: AnalysisSettings, final: bool = False
 ) -> EpochProbes:
-    """Probe the first of the `rows`, as many as the `epoch_` settings say."""
-    tables, parts = _tables(frozen, rows[: settings.epoch_probe_examples], settings), []
+    """Probe the first of the `rows`, as many as the `epoch_` settings say.
+
+    To save time it removes only the commonest labels, and zeroes no feature everywhere. `final`
+    is for tables that are kept and reported on: it runs every probe, with `control_draws`.
+    """
+    tables, parts = _tables(frozen, rows[: settings.epoch_probe_examples], settings, final), []
     if (nodes := tables.get("nodes")) is not None:
         parts.append(nodes.assign(probe=nodes["feature"] + "_" + nodes["probe"], logged=True))
     if (edges := tables.get("edges")) is not None:
@@ -47,21 +53,32 @@ def probe_epoch(
     return EpochProbes(tables, both.drop(columns=unused, errors="ignore"), figures)
 
 
-def _tables(frozen: FrozenModel, rows: pa.RecordBatch, settings: AnalysisSettings) -> Tables:
+def _tables(
+    frozen: FrozenModel, rows: pa.RecordBatch, settings: AnalysisSettings, final: bool
+) -> Tables:
     """The decoder costs several times what the graph does, so it runs on fewer examples."""
-    resamples = min(settings.resamples, EPOCH_RESAMPLES)
-    settings = settings.model_copy(
-        update={"resamples": resamples, "control_draws": settings.epoch_control_draws}
-    )
+    changes = {"resamples": min(settings.resamples, EPOCH_RESAMPLES)}
+    probing = partial(Probing)
+    if not final:
+        changes["control_draws"] = settings.epoch_control_draws
+        probing = partial(Probing, also_everywhere=["permuted"], labels=_commonest(frozen, rows))
+    settings = settings.model_copy(update=changes)
+
     few = rows[: settings.epoch_question_examples] if frozen.network.generates else rows
-    of_questions = Probing(frozen, few, settings).tables(by_tag=False)
+    of_questions = probing(frozen, few, settings).tables(by_tag=False)
     if len(few) == len(rows) or not frozen.selects:
         return of_questions
     without_bleu = settings.model_copy(update={"bleu": False})
-    tables = Probing(_without_decoder(frozen), rows, without_bleu).tables(by_tag=False)
+    tables = probing(_without_decoder(frozen), rows, without_bleu).tables(by_tag=False)
     for name, table in of_questions.items():
         tables.add(name, table[~table["metric"].isin(METRIC_KEYS)].to_dict("records"))
     return tables
+
+
+def _commonest(frozen: FrozenModel, rows: pa.RecordBatch) -> list[int]:
+    """The ids of the edge labels whose probes are logged."""
+    ids = frozen.collate.vocabulary.edge_labels.ids(rows["edges"].flatten().field("label"))
+    return np.argsort(-np.bincount(ids), kind="stable")[:LOGGED_LABELS].tolist()
 
 
 def _without_decoder(frozen: FrozenModel) -> FrozenModel:

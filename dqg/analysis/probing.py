@@ -1,7 +1,7 @@
 """Running all probes on a set of examples, and their tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -34,14 +34,20 @@ class Probing:
         rows: pa.RecordBatch,
         settings: AnalysisSettings,
         labels_only: bool = False,
+        also_everywhere: Sequence[str] = ("zeroed", "permuted"),
+        labels: Collection[int] | None = None,
     ) -> None:
-        """`labels_only` skips node probes and controls, which `tables` needs."""
-        self.frozen, self.settings = frozen, settings
+        """`labels_only` skips node probes and controls, which `tables` needs.
+
+        `also_everywhere` names the node probes that are run a second time, beyond the graph.
+        `labels` are the ids of the edge labels to remove; None is all.
+        """
+        self.frozen, self.settings, self.also_everywhere = frozen, settings, also_everywhere
         self.judge = Judge(frozen, rows, settings.resamples, settings.seed)
         self.baseline = self.judge.blank(settings.bleu)
         self.nodes = defaultdict[tuple[str, str], Outcome](lambda: self.judge.blank(settings.bleu))
         draws = 0 if labels_only else settings.control_draws
-        self.edges = EdgeProbes(frozen, self.judge, draws, settings.seed, settings.bleu)
+        self.edges = EdgeProbes(frozen, self.judge, draws, settings.seed, settings.bleu, labels)
         if not self.frozen.why_no_nodes:
             with full_precision(frozen.device):
                 batches = frozen.batches(rows, BATCH_SIZE)
@@ -62,15 +68,19 @@ class Probing:
         self, batch: Batch, reading: Reading
     ) -> Iterator[tuple[tuple[str, str], Outcome]]:
         frozen, seed, generate = self.frozen, self.settings.seed, self.settings.bleu
+        # Probes that change the same word features in the same way share a pass of the encoder.
+        readings: dict[tuple[str, ...], Reading] = {(how,): reading for how in self.also_everywhere}
         for feature, how, change in node_probes(frozen, batch, seed):
             yield (feature, how), observe(frozen, batch, reading, change, generate)
-            if how != "mean_matrix":
-                told, wider = everywhere(frozen, batch, feature, change, seed)
-                same_words = told.source is batch.source and not word_features_repeating(
-                    frozen, feature
-                )
-                read = reading if same_words else frozen.network.read(told, wider)
-                yield (feature, how + EVERYWHERE), observe(frozen, told, read, wider, generate)
+            if how not in self.also_everywhere:
+                continue
+            told, wider = everywhere(frozen, batch, feature, change, seed)
+            key = how, *word_features_repeating(frozen, feature)
+            if feature == "in_answer":  # The answer's text changes too.
+                read = frozen.network.read(told, wider)
+            else:
+                read = readings[key] = readings.get(key) or frozen.network.read(told, wider)
+            yield (feature, how + EVERYWHERE), observe(frozen, told, read, wider, generate)
 
     @property
     def why_no_edges(self) -> str | None:
@@ -115,7 +125,8 @@ class Probing:
         for label in sorted(edges.edges, key=lambda label: (-edges.edges[label].sum(), label)):
             controls = [self.without_label(label, draw, by_tag) for draw in range(edges.draws)]
             for (tag, metric), values in self.without_label(label, PROBE, by_tag).items():
-                control = np.mean([scores[tag, metric] for scores in controls], axis=0)
+                drawn = [scores[tag, metric] for scores in controls]
+                control = np.mean(drawn, axis=0) if drawn else np.full_like(values, np.nan)
                 yield {
                     "label": names[label],
                     "edges": int(edges.edges[label].sum()),

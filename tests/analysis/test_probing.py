@@ -252,18 +252,25 @@ def test_a_pretrained_encoder_loses_the_answer_that_it_reads(make_frozen, pretra
 
 
 def test_an_epoch_probes_selection_on_more_examples_than_questions(make_frozen, make_study, rows):
-    frozen = make_frozen()
-    study = make_study(frozen, epoch_probe_examples=5, epoch_question_examples=2)
-    tables, history, figures = probe_epoch(frozen, rows, study.settings)
+    frozen, sizes = make_frozen(), {"epoch_probe_examples": 5, "epoch_question_examples": 2}
+    settings = make_study(frozen, control_draws=1, **sizes).settings
+    final = probe_epoch(frozen, rows, settings, final=True).tables
     for size, which in ((5, "metric != 'log_likelihood'"), (2, "metric == 'log_likelihood'")):
         expected = make_study(frozen, rows[:size], control_draws=1).probe(in_depth=False)
         for name in ("nodes", "edges"):
             ours, theirs = (
-                each[name].query(which).drop(columns="note", errors="ignore").reset_index(drop=True)
-                for each in (tables, expected)
+                each[name].query(which).filter(regex="^(?!note)").reset_index(drop=True)
+                for each in (final, expected)
             )
             pd.testing.assert_frame_equal(ours, theirs, atol=1e-4)
-    for probe in ("without_nsubj", "tag_permuted", "tag_permuted_everywhere"):
+
+    settings = settings.model_copy(update={"epoch_control_draws": 0})
+    tables, history, figures = probe_epoch(frozen, rows, settings)
+    commonest = final["edges"].query("metric == 'f1'")[:8]
+    found = tables["edges"].query("metric == 'f1'")
+    assert found["label"].tolist() == commonest["label"].tolist()
+    assert found["change"].tolist() == pytest.approx(commonest["change"].tolist())
+    for probe in ("without_nsubj", "tag_zeroed", "tag_permuted_everywhere"):
         (row,) = history.query(f"probe == '{probe}' and metric == 'f1'").to_dict("records")
         for end in ("", "_low", "_high"):
             assert figures[f"probes/{probe}/f1{end}"] == row[f"change{end}"]
