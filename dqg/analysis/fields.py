@@ -1,4 +1,4 @@
-"""Each node's receptive field as a graph of its own, so that many have separate masks at once."""
+"""Each node's receptive field as a graph of its own, so that each can have its own mask."""
 
 from typing import NamedTuple
 
@@ -8,23 +8,32 @@ from scipy.sparse import coo_array, csr_array, eye_array
 from torch import Tensor
 
 from dqg.data.graph_batch import Graphs
-from dqg.model.graph_encoder import Ring
+
+
+class Ring(NamedTuple):
+    """How many nodes and edges lie within some number of hops of the targets."""
+
+    nodes: int
+    edges: int
 
 
 class Fields(NamedTuple):
     """Disjoint copies, with all nodes and edges sorted nearest first: the targets lead."""
 
     graphs: Graphs  # `batch` says which target a node belongs to
-    rings: list[Ring]
+    rings: list[Ring]  # for 0 hops and up
     node_origin: Tensor  # which node of the original graphs each is
     edge_origin: Tensor
     edge_owner: Tensor  # which target each edge belongs to
 
 
 class Neighbourhoods:
-    """Which nodes lie within `hops` of each node, and which edges are on a way there."""
+    """Which nodes lie within `hops` of each node, and which edges are on a way there.
 
-    def __init__(self, graphs: Graphs, hops: int) -> None:
+    With `hops` None, a node's neighbourhood is all that it is connected to.
+    """
+
+    def __init__(self, graphs: Graphs, hops: int | None) -> None:
         self.graphs = graphs
         ends, edges = graphs.edge_index.cpu().numpy(), np.arange(graphs.num_edges)
         self.touches = csr_array(  # [N, E] whether the node is an end of the edge
@@ -34,8 +43,11 @@ class Neighbourhoods:
         # For 0 hops and up, [N, N] whether two nodes are at most that far apart, either way.
         self.within = [eye_array(graphs.num_nodes, dtype=bool, format="csr")]
         step = self.touches @ self.touches.T + self.within[0]
-        for _ in range(hops):
+        for _ in range(graphs.num_nodes if hops is None else hops):
             self.within.append(self.within[-1] @ step)
+            if hops is None and self.within[-1].nnz == self.within[-2].nnz:
+                break
+        self.hops = len(self.within) - 1
 
     def sizes(self) -> np.ndarray:
         """Each field's number of edges."""

@@ -17,7 +17,7 @@ from dqg.config.analysis import AnalysisSettings
 from dqg.data.batch import Batch
 from dqg.graphs.graph import NODE_TYPES
 from dqg.model.intervention import Intervention
-from dqg.model.network import Reading
+from dqg.model.network import Network, Reading
 from dqg.progress import track
 
 DIRECTIONS = ("incoming", "outgoing")
@@ -27,10 +27,10 @@ SELF = "(self)"
 def study_heads(frozen: FrozenModel, rows: pa.RecordBatch, settings: AnalysisSettings) -> Tables:
     """Heads of different layers or directions share no weights, so each is studied by itself."""
     tables, attention = Tables(), frozen.network.attention
-    reason = frozen.why_no_edges_in(rows)
-    if reason or not (attention and attention.heads):
-        tables.skipped["heads"] = reason or "they need a model such as multihead"
+    if reason := frozen.why_no_edges_in(rows) or _why_no_heads(frozen.network):
+        tables.skipped["heads"] = reason
         return tables
+    assert attention and attention.heads
     shape = frozen.network.hops, len(DIRECTIONS), attention.heads
     judge = Judge(frozen, rows, settings.resamples, settings.seed)
     whole = judge.blank(settings.bleu)
@@ -51,13 +51,20 @@ def study_heads(frozen: FrozenModel, rows: pa.RecordBatch, settings: AnalysisSet
 
     tables.add("head_removal", _removals(judge, whole, without))
     shares = pd.concat(frames, ignore_index=True)
-    shares = shares[shares["choices"] > 1]  # A node with only its self-loop has no choice.
+    shares = shares[shares["choices"] > 1]  # A node that can attend to one edge has no choice.
     summaries = {"heads": _profiles, "head_attention": _by_kind, "head_similarity": _alike}
     for (layer, direction), group in shares.groupby(["layer", "direction"]):
         where = {"layer": layer, "direction": direction}
         for name, summarise in summaries.items():
             tables.add(name, (where | row for row in summarise(group, range(attention.heads))))
     return tables
+
+
+def _why_no_heads(network: Network) -> str | None:
+    assert network.graph_encoder and network.attention
+    if reason := network.graph_encoder.traits.why_no_attention:
+        return reason
+    return None if network.attention.heads else "they need a model such as multihead or gatv2"
 
 
 def _removals(
@@ -76,13 +83,15 @@ def _attention(
     """A row per layer, direction and edge or self-loop; a column of attention per head."""
     graphs, names = batch.graphs, np.append(frozen.label_names, SELF)
     index, label = add_self_loops(graphs.edge_index, graphs.edge_label, -1, graphs.num_nodes)
+    assert frozen.network.graph_encoder and frozen.network.attention
+    rows = len(label) if frozen.network.attention.attends_to_self else graphs.num_edges
+    index, label = index[:, :rows], label[:rows]
     ends, types = index.cpu().numpy(), np.array(NODE_TYPES)[graphs.features[:, 0].cpu().numpy()]
-    assert frozen.network.graph_encoder
     for layer, both in enumerate(frozen.network.graph_encoder(reading.nodes, graphs).attention):
         for direction, (sender, receiver), shares in zip(
             DIRECTIONS, (ends, ends[::-1]), both, strict=True
         ):
-            yield pd.DataFrame(shares.cpu().numpy()).assign(
+            yield pd.DataFrame(shares[:rows].cpu().numpy()).assign(
                 layer=layer,
                 direction=direction,
                 receiver=nodes[receiver],
@@ -93,7 +102,7 @@ def _attention(
 
 
 def _lift(group: pd.DataFrame, heads: range) -> pd.DataFrame:
-    """Attention over an even share: 1 is indifference."""
+    """Attention divided by what an even split would give, so 1 means no preference."""
     return group[list(heads)].mul(group["choices"], axis=0)
 
 

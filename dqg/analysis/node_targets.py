@@ -9,24 +9,26 @@ from torch import Tensor
 from torch_geometric.utils import scatter
 
 from dqg.analysis.budget import within_budget
-from dqg.analysis.fields import Fields, Neighbourhoods
+from dqg.analysis.fields import Fields, Neighbourhoods, Ring
 from dqg.analysis.links import Links
+from dqg.analysis.pruning import encode_targets
 from dqg.analysis.targets import Targets, roll_out
 from dqg.data.graph_batch import Graphs
-from dqg.model.graph_encoder import GraphEncoding, Ring
+from dqg.errors import DqgError
+from dqg.model.graph_encoder import GraphEncoding
 from dqg.model.intervention import Intervention
 from dqg.model.network import Network
 
 
 class NodeClassifier(ABC):
-    hops: int
+    hops: int | None  # how far along edges a node can see; None for any distance
     edges_per_pass: int  # Fields are explained in groups of at most this many edges.
 
     @abstractmethod
     def encode(
         self, inputs: Tensor, graphs: Graphs, change: Intervention, rings: list[Ring] | None = None
     ) -> GraphEncoding:
-        """As GraphEncoder does."""
+        """The states of all nodes or, with the `rings` of fields, of their targets alone."""
 
     @abstractmethod
     def classify(self, states: Tensor) -> Tensor:
@@ -41,12 +43,15 @@ class Selector(NodeClassifier):
     def __init__(self, network: Network) -> None:
         assert network.graph_encoder and network.selector
         self.encoder, self.selector = network.graph_encoder, network.selector
-        self.hops = network.hops
+        extra = self.encoder.traits.extra_hops
+        self.hops = None if extra is None else network.hops + extra
 
     def encode(
         self, inputs: Tensor, graphs: Graphs, change: Intervention, rings: list[Ring] | None = None
     ) -> GraphEncoding:
-        return self.encoder(inputs, graphs, change, rings)
+        if rings is None:
+            return self.encoder(inputs, graphs, change)
+        return GraphEncoding(encode_targets(self.encoder, inputs, graphs, change, rings), [])
 
     def classify(self, states: Tensor) -> Tensor:
         # Beside a 0 for "not selected", the softmax of the one logit is its sigmoid.
@@ -69,10 +74,25 @@ class NodePredictions:
         """These nodes, or all, in groups that fit in memory."""
         if nodes is None:
             nodes = torch.arange(self.graphs.num_nodes, device=self.inputs.device)
-        neighbourhoods = Neighbourhoods(self.graphs, self.classifier.hops)
-        edges = neighbourhoods.sizes()[nodes.cpu().numpy()]
-        for part in within_budget(edges + 1, self.classifier.edges_per_pass):
-            yield NodeTargets(self, nodes[part], neighbourhoods.fields(nodes[part]))
+        edges = self.neighbourhoods.sizes()[nodes.cpu().numpy()]
+        for number, part in enumerate(within_budget(edges + 1, self.classifier.edges_per_pass)):
+            targets = NodeTargets(self, nodes[part], self.neighbourhoods.fields(nodes[part]))
+            if number == 0:
+                self._require_same_predictions(targets)
+            yield targets
+
+    @cached_property
+    def neighbourhoods(self) -> Neighbourhoods:
+        return Neighbourhoods(self.graphs, self.classifier.hops)
+
+    def _require_same_predictions(self, targets: "NodeTargets") -> None:
+        whole = _log_probability(self.logits, self.predicted)[targets.nodes]
+        if ((targets.log_probability(targets.ones()).exp() - whole.exp()).abs() > 1e-3).any():
+            raise DqgError(
+                "nodes cannot be explained, as their neighbourhoods alone give other predictions "
+                "than the whole graph. If you changed `forward` in graph_encoder.py, move the "
+                "change into the methods that it calls, which the explainers call too"
+            )
 
     @cached_property
     def without_each(self) -> Tensor:
@@ -126,5 +146,8 @@ class NodeTargets(Targets):
 
 
 def _log_probability(logits: Tensor, classes: Tensor) -> Tensor:
-    # In double, so that a confident node's small gradient isn't lost in 1 - p.
-    return -torch.nn.functional.cross_entropy(logits.double(), classes, reduction="none").float()
+    """[N] log p, as the log sigmoid of the class's log odds. A log softmax would round a confident
+    node's p to 1 in fp32, and lose its small gradient."""
+    chosen = classes.unsqueeze(1)
+    others = logits.scatter(1, chosen, -torch.inf).logsumexp(1)
+    return torch.nn.functional.logsigmoid(logits.gather(1, chosen).squeeze(1) - others)

@@ -21,7 +21,7 @@ class PyGModel(nn.Module):
         super().__init__()
         self.predictions, self.encoder = predictions, _MaskedEncoder(predictions)
         # torch-geometric works out how far a model sees by counting layers of this kind.
-        self.idle = nn.ModuleList(_Idle() for _ in range(predictions.classifier.hops - 1))
+        self.idle = nn.ModuleList(_Idle() for _ in range(predictions.neighbourhoods.hops - 1))
         self.x = predictions.inputs.new_ones(len(predictions.inputs), len(FEATURES))
         ends = predictions.links.ends
         self.edge_index = torch.cat([ends, ends.flip(0)], dim=1) if both_ways else ends
@@ -32,8 +32,8 @@ class PyGModel(nn.Module):
     def both_ways(self) -> "PyGModel":
         """With all links again, reversed; a link's weight is the mean of its two mask entries.
 
-        The model reads along and against its edges. PGExplainer needs this to know: it
-        drops each edge that is not on a directed path to the target.
+        The model reads along and against its edges. PGExplainer has to be shown both
+        directions, because it drops each edge that is not on a directed path to the target.
         """
         return PyGModel(self.predictions, both_ways=True)
 
@@ -45,7 +45,8 @@ class PyGModel(nn.Module):
 
 
 class _Idle(MessagePassing):
-    """Making a bare MessagePassing would replace `propagate` for every layer in the process."""
+    """A layer that does nothing. It is a subclass because making a plain `MessagePassing()`
+    would replace `propagate` for every layer in the process."""
 
 
 class _MaskedEncoder(MessagePassing):

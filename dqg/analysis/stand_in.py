@@ -7,10 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.utils import scatter
 
+from dqg.analysis.fields import Ring
 from dqg.analysis.links import Links
 from dqg.analysis.node_targets import NodeClassifier, NodePredictions
 from dqg.data.graph_batch import Graphs
-from dqg.model.graph_encoder import GraphEncoding, Ring
+from dqg.model.graph_encoder import GraphEncoding
 from dqg.model.intervention import Intervention
 
 WIDTH = 20
@@ -20,7 +21,7 @@ class StandIn(nn.Module, NodeClassifier):
     """Three layers, each a sum over undirected neighbours, linear and L2-normalised, with ReLU
     after the first two. Their joined outputs are classified. Inputs are the features, one-hot."""
 
-    hops = 3
+    hops: int = 3
     edges_per_pass = 20_000
 
     def __init__(self, feature_sizes: Sequence[int], classes: int = 2) -> None:
@@ -36,7 +37,7 @@ class StandIn(nn.Module, NodeClassifier):
         return NodePredictions(self, self.embed(graphs), graphs, seeds)
 
     def embed(self, graphs: Graphs) -> Tensor:
-        """[N, 3, WIDTH]: the first layer's matrix times each one-hot feature: a look-up."""
+        """[N, 3, WIDTH]: the first layer's matrix times each one-hot feature, which is a column."""
         columns = self.get_parameter("layers.0.weight").split(self.feature_sizes, dim=1)
         return torch.stack([c.T[ids] for c, ids in zip(columns, graphs.features.T, strict=True)], 1)
 
@@ -79,7 +80,7 @@ def train_stand_in(
     classes: int = 2,
     steps: int = 1000,
 ) -> StandIn:
-    """Fit the gold labels, in `relevant`, going round the batches."""
+    """Fit the gold labels, which are in `relevant`, taking the batches in turn at each step."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         model = StandIn(feature_sizes, classes).to(batches[0].features.device)

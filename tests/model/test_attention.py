@@ -5,7 +5,13 @@ import torch
 from torch.nn.functional import leaky_relu
 from torch.testing import assert_close
 
-from dqg.model.attention import MeanAttention, MultiHeadAttention, Neighbours, TypedAttention
+from dqg.model.attention import (
+    Attention,
+    MeanAttention,
+    MultiHeadAttention,
+    Neighbours,
+    TypedAttention,
+)
 from dqg.model.attention.base import weighted_softmax
 
 NODES, SIZE = 7, 6
@@ -87,3 +93,28 @@ def test_deleting_a_dominant_edge_keeps_values_and_gradients_finite():
     attention = weighted_softmax(torch.tensor([[500.0], [-500.0], [0.0]]), neighbours)
     assert attention.flatten().tolist() == [0, 1, 1]
     assert torch.autograd.grad(attention[1], weight)[0].isfinite().all()
+
+
+@pytest.mark.parametrize("edges", [0, NODES, 12])
+def test_attend_tells_messages_per_node_from_messages_per_edge(edges):
+    torch.manual_seed(0)
+    pairs = (1 - torch.eye(NODES)).nonzero()[torch.randperm(NODES * (NODES - 1))[:edges]].T
+    weight, label, types = torch.rand(edges), torch.zeros(edges), torch.zeros(NODES)
+    neighbours = Neighbours.along(pairs, weight, label, types, None)
+    sender, receiver = neighbours.index
+    layer, scores = Attention(SIZE, 2, dropout=0), torch.randn(edges + NODES, 2)
+    by_node, by_edge = torch.randn(NODES, 2, SIZE), torch.randn(edges + NODES, 2, SIZE)
+    for messages, sent in ((by_node, by_node[sender]), (by_edge, by_edge)):
+        read, attention = layer.attend(messages, scores, neighbours)
+        shares = sent * attention.unsqueeze(2)
+        assert_close(read, torch.stack([shares[receiver == i].sum(0) for i in range(NODES)]))
+
+
+@pytest.mark.parametrize(
+    ("messages", "scores"), [((2, 1, SIZE), (5, 1)), ((3, SIZE), (5, 1)), ((3, 1, SIZE), (5,))]
+)
+def test_attend_refuses_other_shapes(messages, scores):
+    edges = torch.tensor([[0, 1], [1, 2]])
+    neighbours = Neighbours.along(edges, torch.ones(2), torch.zeros(2), torch.zeros(3), None)
+    with pytest.raises(ValueError, match="attend takes"):
+        Attention(SIZE, 2, 0).attend(torch.ones(messages), torch.ones(scores), neighbours)

@@ -1,6 +1,7 @@
-"""What must hold for every model."""
+"""What must hold for every model: dqg's own, torch-geometric's layers and users' layers."""
 
 from dataclasses import replace
+from itertools import product
 
 import pytest
 import torch
@@ -14,8 +15,15 @@ from dqg.data.readers import parse_example
 from dqg.model.intervention import Intervention
 from dqg.model.loss import loss_terms
 
-MODELS = sorted(path.stem for path in (CONF / "model").glob("*.yaml"))
-GRAPH_MODELS = [name for name in MODELS if name != "no_graph"]
+SHIPPED = sorted(f"model={path.stem}" for path in (CONF / "model").glob("*.yaml"))
+OTHERS = [
+    "tests.user_layers.PerEdge",
+    "tests.user_layers.LoopsFirst",
+    "torch_geometric.nn.SAGEConv",
+]
+MODELS = SHIPPED + [f"model.attention._target_={target}" for target in OTHERS]
+GRAPH_MODELS = [name for name in MODELS if name != "model=no_graph"]
+VARIANTS = ["task=selection", "task=generation", "experiment=paper"]
 EDGES = ["parsed", "none", "full", "shuffled", "complement"]
 
 
@@ -32,12 +40,11 @@ def test_parameter_differences_are_those_of_table_10(make_model):
 
 
 @pytest.mark.parametrize(
-    "variant", ["task=joint", "task=selection", "task=generation", "experiment=paper"]
+    ("name", "variant"), [*product(MODELS, ["task=joint"]), *product(SHIPPED, VARIANTS)]
 )
-@pytest.mark.parametrize("name", MODELS)
 def test_contract(make_model, stores, tmp_path, name, variant):
     """Gradients reach each parameter; it overfits a batch; it saves and loads."""
-    model = make_model(f"model={name}", variant, "vocabulary.target_min_count=1")
+    model = make_model(name, variant, "vocabulary.target_min_count=1")
     batch = model.collate(stores["train"].take([0, 1]))
     loss(model, batch).backward()
     starved = [n for n, w in model.network.named_parameters() if w.grad is None or not w.grad.any()]
@@ -54,7 +61,7 @@ def test_contract(make_model, stores, tmp_path, name, variant):
         optimizer.step()
 
     model.save(tmp_path / "model.ckpt")
-    loaded = dqg.load(tmp_path / "model.ckpt")
+    loaded = dqg.load(tmp_path / "model.ckpt", trust=["tests"] if "tests." in name else [])
     assert loss(loaded, batch) == loss(model, batch)
     if model.settings.selects:
         assert torch.equal(loaded.network(batch).selection > 0, batch.graphs.relevant)
@@ -68,7 +75,7 @@ def test_contract(make_model, stores, tmp_path, name, variant):
 
 @pytest.mark.parametrize("name", GRAPH_MODELS)
 def test_a_node_sees_three_hops_and_no_more(make_model, stores, name):
-    model = make_model(f"model={name}")
+    model = make_model(name)
     batch = model.collate(stores["train"].take([0, 1]))
     graphs, count = batch.graphs, batch.graphs.num_nodes
     links = coo_array(
@@ -86,7 +93,7 @@ def test_a_node_sees_three_hops_and_no_more(make_model, stores, name):
 
 @pytest.mark.parametrize(
     "overrides",
-    [[f"model={name}"] for name in MODELS] + [[f"edges={edges}"] for edges in EDGES[1:]],
+    [[name] for name in MODELS] + [[f"edges={edges}"] for edges in EDGES[1:]],
     ids=str,
 )
 def test_an_example_does_not_depend_on_its_batch(make_model, stores, overrides):
@@ -123,7 +130,7 @@ def test_no_input_depends_on_the_gold_question(make_model, edges):
 
 @pytest.mark.parametrize("name", GRAPH_MODELS)
 def test_weight_one_changes_nothing_and_weight_zero_deletes(make_model, stores, name):
-    model = make_model(f"model={name}")
+    model = make_model(name)
     batch = model.collate(stores["valid"].take(range(4)))
     plain = model.network(batch)
     ones = Intervention(edge_weight=torch.ones(batch.graphs.num_edges), feature_mask=torch.ones(3))
@@ -150,7 +157,7 @@ def test_without_a_graph_the_decoder_reads_no_node_features(make_model, stores):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_mixed_precision_stays_near_full_precision(make_model, stores, name):
-    model = make_model(f"model={name}")
+    model = make_model(name)
     batch = model.collate(stores["valid"].take(range(4)))
     with torch.autocast("cpu", torch.bfloat16):
         mixed = loss(model, batch)

@@ -14,7 +14,7 @@ class MeanAttention(Attention):
         super().__init__(size, edge_labels, dropout=0.0)  # There is no attention to drop.
         self.matrix = Linear(size, size, bias=False)
 
-    def forward(self, states: Tensor, neighbours: Neighbours) -> tuple[Tensor, Tensor]:
+    def forward(self, states: Tensor, neighbours: Neighbours) -> tuple[Tensor, None]:
         equal_scores = states.new_zeros(len(neighbours.weight), 1)
-        read, shares = self.attend(self.matrix(states).unsqueeze(1), equal_scores, neighbours)
-        return read.squeeze(1), shares
+        read, _ = self.attend(self.matrix(states).unsqueeze(1), equal_scores, neighbours)
+        return read.squeeze(1), None
