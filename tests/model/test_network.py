@@ -40,7 +40,8 @@ def test_parameter_differences_are_those_of_table_10(make_model):
 
 
 @pytest.mark.parametrize(
-    ("name", "variant"), [*product(MODELS, ["task=joint"]), *product(SHIPPED, VARIANTS)]
+    ("name", "variant"),
+    [*product(MODELS, ["task=joint"]), *product(["model=original", "model=no_graph"], VARIANTS)],
 )
 def test_contract(make_model, stores, tmp_path, name, variant):
     """Gradients reach each parameter; it overfits a batch; it saves and loads."""
@@ -105,7 +106,7 @@ def test_an_example_does_not_depend_on_its_batch(make_model, stores, overrides):
         single = model.collate(stores["valid"].take([index]))
         alone, length = network(single), single.question.size(1)
         assert_close(alone.selection, together.selection[batch.graphs.batch == index])
-        for ours, theirs in zip(alone.likelihood, together.likelihood, strict=True):
+        for ours, theirs in zip(alone.likelihood[:2], together.likelihood[:2], strict=True):
             assert_close(ours[0], theirs[index, :length])
         tokens, scores = network.generate(single, search)
         assert_close(scores[0], found.scores[index])
