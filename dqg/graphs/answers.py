@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from dqg.graphs.labels import content_stems, is_content_word, is_yes_or_no, stem
 from dqg.graphs.tokenizer import is_punctuation
@@ -29,7 +29,7 @@ def mask_answer(
     """Mark the answer's mentions. `texts` says, per token, which passage or title it is from."""
     words: list[str] = []
     places: list[int] = []
-    footnotes = _footnotes(tokens) if not _footnotes(answer) else set()
+    footnotes = _footnotes(tokens) if "[" in tokens and not _footnotes(answer) else set()
     for position, token in enumerate(tokens):
         if texts and position and texts[position] != texts[position - 1]:
             words.append(BREAK)
@@ -71,10 +71,12 @@ def _footnotes(tokens: Sequence[str]) -> set[int]:
     }
 
 
+@lru_cache(maxsize=2**16)
 def _as_written(word: str) -> tuple[str, ...]:
-    return (word if word.isascii() else unicodedata.normalize("NFC", word.translate(PLAIN_MARKS)),)
+    return (unicodedata.normalize("NFC", word.translate(PLAIN_MARKS)),)
 
 
+@lru_cache(maxsize=2**16)
 def _without_case(word: str) -> tuple[str, ...]:
     return (_as_written(word)[0].casefold(),)
 
@@ -97,18 +99,19 @@ def _spelt(words: list[str], answer: Sequence[str], spelling: Spelling) -> Itera
     """The runs of words that spell the answer. Characters are compared, not tokens, because
     "Jr." is one token or two according to what follows it."""
     wanted = "".join(piece for word in answer for piece in spelling(word))
-    pieces = [(at, piece) for at, word in enumerate(words) for piece in spelling(word)]
-    text = "".join(piece for _, piece in pieces)
+    spelt = list(map(spelling, words))
+    text = "".join(chain.from_iterable(spelt))
     start = text.find(wanted) if wanted else -1
     if start < 0:
         return
-    offsets = accumulate((len(piece) for _, piece in pieces), initial=0)
+    owners = [at for at, pieces in enumerate(spelt) for _ in pieces]
+    offsets = accumulate(map(len, chain.from_iterable(spelt)), initial=0)
     piece_at = {offset: number for number, offset in enumerate(offsets)}
     while start >= 0:
         end = start + len(wanted)
         is_whole = start in piece_at and end in piece_at
         if is_whole:
-            yield range(pieces[piece_at[start]][0], pieces[piece_at[end] - 1][0] + 1)
+            yield range(owners[piece_at[start]], owners[piece_at[end] - 1] + 1)
         start = text.find(wanted, end if is_whole else start + 1)
 
 
@@ -153,6 +156,7 @@ def _partial_mentions(words: list[str], answer: Sequence[str]) -> list[range]:
     return [span for size, span in kept if size == most]
 
 
+@lru_cache(maxsize=2**16)
 def _plain(word: str) -> str:
     return "".join(_letters_and_digits(word)) or word
 

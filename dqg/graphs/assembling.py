@@ -18,11 +18,10 @@ def add_linked(
     """Add the title and the words as written, with a COREF edge from each resolved pronoun."""
     title_node = len(graph.nodes)
     if title:
-        words = [[word] for word in title.words()]
+        words = title.words()
         add_text(graph, passage, words, [0] * len(words), title.phrases(), is_title=True)
     first = len(graph.nodes)
-    words = [[word] for word in words_at(parse, range(len(parse)))]
-    add_text(graph, passage, words, parse.sentences, phrases)
+    add_text(graph, passage, words_at(parse, range(len(parse))), parse.sentences, phrases)
     referents = _counted(graph, resolve_pronouns(parse, title.referent() if title else None))
     holder = smallest_holders(phrases[0]) if referents else {}
     for pronoun, referent in referents.items():
@@ -39,50 +38,48 @@ def add_replaced(
     if found and any(word.lower() in NOMINATIVE for word in graph.answer_tokens):
         in_answer = mask_answer(parse.words, graph.answer_tokens)
         found = {token: None if in_answer[token] else each for token, each in found.items()}
-    words = [[word] for word in words_at(parse, range(len(parse)))]
-    for pronoun, referent in _counted(graph, found).items():
-        words[pronoun] = words_in_place(parse, pronoun, referent)
-    add_text(graph, passage, words, parse.sentences, phrases)
+    referents = _counted(graph, found)
+    words: list[Word] = []
+    sentences: list[int] = []
+    positions: list[list[int]] = []  # where each parsed token went
+    for token, word in enumerate(words_at(parse, range(len(parse)))):
+        name = words_in_place(parse, token, referents[token]) if token in referents else [word]
+        kept = [len(words) + at for at, part in enumerate(name) if part.is_in_nodes()]
+        positions.append(kept or [len(words)])
+        words += name
+        sentences += [parse.sentences[token]] * len(name)
+    nodes = [
+        Node([at for token in node.tokens for at in positions[token]], node.type, node.pos)
+        for node in phrases[0]
+    ]
+    add_text(graph, passage, words, sentences, (nodes, phrases[1]))
 
 
 def add_text(
     graph: SemanticGraph,
     passage: int,
-    words: Sequence[list[Word]],
+    words: Sequence[Word],
     sentences: Sequence[int],
     phrases: Phrases,
     is_title: bool = False,
 ) -> None:
-    """`words` has what is read for each token, and `phrases` counts positions in those tokens."""
+    """`sentences` and the nodes' tokens count from the start of these words."""
     if not words:
         return
+    start, first_node = len(graph.tokens), len(graph.nodes)
     first_sentence = graph.sentences[-1] + 1 if graph.sentences else 0
-    positions = []
-    for parts, sentence in zip(words, sentences, strict=True):
-        start = len(graph.tokens)
-        for text, space, tag, entity in parts:
-            graph.tokens.append(text)
-            graph.spaces.append(space)
-            graph.tags.append(tag)
-            graph.entities.append(entity)
-            graph.sentences.append(first_sentence + sentence)
-        kept = (
-            [start + at for at, part in enumerate(parts) if part.is_in_nodes()]
-            if len(parts) > 1
-            else []
-        )
-        positions.append(kept or [start])
-    graph.spaces[-1] = True
-    added = len(graph.tokens) - len(graph.passages)
-    graph.passages += [passage] * added
-    graph.title_mask += [is_title] * added
-
+    texts, spaces, tags, entities = zip(*words, strict=True)
+    graph.tokens += texts
+    graph.spaces += [*spaces[:-1], True]
+    graph.tags += tags
+    graph.entities += entities
+    graph.sentences += [first_sentence + sentence for sentence in sentences]
+    graph.passages += [passage] * len(words)
+    graph.title_mask += [is_title] * len(words)
     nodes, edges = phrases
-    first = len(graph.nodes)
     for node in nodes:
-        tokens = sorted({position for token in node.tokens for position in positions[token]})
-        graph.nodes.append(Node(tokens, node.type, node.pos))
-    graph.edges += [Edge(first + edge.source, first + edge.target, edge.label) for edge in edges]
+        graph.nodes.append(Node(sorted({start + at for at in node.tokens}), node.type, node.pos))
+    graph.edges += [Edge(first_node + e.source, first_node + e.target, e.label) for e in edges]
 
 
 def _counted(graph: SemanticGraph, found: dict[int, Referent | None]) -> dict[int, Referent]:

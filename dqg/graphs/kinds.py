@@ -30,5 +30,7 @@ def builder_from(settings: Component) -> GraphBuilder:
     taken = inspect.signature(check("graph", own, GraphBuilder)[0]).parameters
     own |= {key: value for key, value in reading.items() if key in taken}
     builder = instantiate("graph", own, GraphBuilder)
-    builder.set_reading(**{"pronouns": builder.pronouns, "order": builder.order} | reading)
+    builder.set_reading(
+        reading.get("pronouns", builder.pronouns), reading.get("order", builder.order)
+    )
     return builder

@@ -70,7 +70,7 @@ def answer_nodes(graph: SemanticGraph) -> set[int]:
         for position in node.tokens:
             if graph.answer_mask[position]:
                 holders[position].append(index)
-    chosen = set()
+    chosen: set[int] = set()
     for is_marked, run in groupby(range(len(graph.tokens)), graph.answer_mask.__getitem__):
         held = [position for position in run if position in holders] if is_marked else []
         words = [position for position in held if is_content_word(graph.tokens[position])] or held

@@ -94,7 +94,9 @@ def _naming(passage: _Summary, other: _Summary) -> float:
 def _summary(parse: Parse, title: Title | None, answer: Sequence[str]) -> _Summary:
     subject = [word.text for word in title.name] if title else _subject(parse)
     has_answer = any(mask_answer(parse.words, answer))
-    return _Summary(*map(_content, (subject, parse.words[:OPENING], parse.words)), has_answer)
+    return _Summary(
+        _content(subject), _content(parse.words[:OPENING]), _content(parse.words), has_answer
+    )
 
 
 def _subject(parse: Parse) -> list[str]:
@@ -110,4 +112,4 @@ def _subject(parse: Parse) -> list[str]:
 
 
 def _content(words: list[str]) -> set[str]:
-    return {word.lower() for word in words if is_content_word(word)}
+    return set(map(str.lower, filter(is_content_word, words)))

@@ -236,8 +236,8 @@ class _Discourse:
         excluded = []
         for child, head in self._path_to_root(pronoun):
             subject = self.mentions.subject(head)
-            if is_object and subject not in (None, child):
-                return [referents.get(subject)]  # type: ignore[arg-type]
+            if is_object and subject is not None and subject != child:
+                return [referents.get(subject)]
             if not is_object:
                 if parse.labels[child] not in ("poss", "pobj", "prep"):
                     break

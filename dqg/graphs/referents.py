@@ -136,7 +136,8 @@ def _can_be_repeated(parse: Parse, span: range, head: int) -> bool:
 
 
 def words_at(parse: Parse, tokens: range) -> list[Word]:
-    return [Word(parse.words[t], parse.spaces[t], parse.tags[t], parse.entities[t]) for t in tokens]
+    columns = parse.words, parse.spaces, parse.tags, parse.entities
+    return list(map(Word, *(column[tokens.start : tokens.stop] for column in columns)))
 
 
 def _name_span(parse: Parse, head: int) -> range:

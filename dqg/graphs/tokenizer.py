@@ -1,4 +1,4 @@
-"""Text to words, the same way for passages, answers and questions."""
+"""The scoring tokeniser, and the cleaning that every text gets before it is tokenised."""
 
 import re
 import sys
@@ -43,6 +43,7 @@ def is_punctuation(word: str) -> bool:
 def blank_english() -> "Language":
     import spacy  # takes seconds, which commands that never tokenise should not pay
 
-    pipeline = spacy.blank("en")
+    # An empty vocabulary computes no features for new words, which are slow and never read.
+    pipeline = spacy.blank("en", vocab=spacy.Vocab())
     pipeline.max_length = sys.maxsize  # the readers set the limit on size
     return pipeline
