@@ -6,6 +6,9 @@ defaults:
   - graph: dp
   - data: sample
   - analysis: full
+  - optimizer: adam
+  - scheduler: default
+  - callbacks: default
   - logger: csv
   - trainer: default
   - backbone: gru  # after the trainer, as T5 and BART change its defaults
@@ -18,7 +21,8 @@ task: joint  # or selection, generation
 edges: parsed  # or none, full, shuffled, complement
 labels: question  # or released
 init_from: null  # a run or checkpoint to start from
-test: true  # false leaves the test split unread
+test: true  # false leaves the test split unscored
+overlap: drop_from_train  # or drop_from_scores, for examples that valid or test shares with train
 seed: 0
 batch_size: 32
 patience: 2  # epochs without a better valid score before training stops
@@ -43,7 +47,7 @@ loss:
   selection: 1.0
   label_smoothing: 0.0
 
-optimizer:
+optimizer:  # Any other key goes to the optimiser itself, such as weight_decay.
   lr: 1.0e-3
   pretrained_lr: null  # for the weights of T5 or BART; null for lr
   warmup_steps: 0

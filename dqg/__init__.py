@@ -9,9 +9,19 @@ from dqg.errors import DqgError
 # The functions import torch and spaCy when they are called, so that `import dqg` is instant.
 if TYPE_CHECKING:
     from dqg.api import Model
+    from dqg.config.settings import Settings
+    from dqg.graphs.builder import Order, Pronouns
     from dqg.graphs.graph import SemanticGraph
 
-__all__ = ["DqgError", "build_graph", "load"]
+__all__ = ["DqgError", "build_graph", "compose", "load"]
+__version__ = "0.1.0"
+
+
+def compose(*overrides: str, config_dir: str | Path | None = None) -> "Settings":
+    """The settings of `python train.py OVERRIDES`. `config_dir` holds your own YAML files."""
+    from dqg.config import composing
+
+    return composing.compose(*overrides, config_dir=config_dir)
 
 
 def load(
@@ -41,9 +51,12 @@ def build_graph(
     *,
     graph: str = "dp",
     parser: str | None = None,
+    pronouns: "Pronouns" = "edge",
+    order: "Order" = "chain",
 ) -> "SemanticGraph":
     """The graph of one example. With its gold `question`, the relevant nodes are marked."""
     from dqg.data.readers import parse_example
     from dqg.graphs.kinds import make_builder
 
-    return make_builder(graph, parser).build([parse_example(context, answer, question)])[0]
+    builder = make_builder(graph, parser, pronouns, order)
+    return builder.build([parse_example(context, answer, question)])[0]

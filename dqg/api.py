@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import torch
 
@@ -17,16 +18,19 @@ from dqg.analysis.pyg import PyGModel
 from dqg.analysis.study import Study
 from dqg.analysis.what_if import contrast_one
 from dqg.config.settings import Settings
-from dqg.config.trust import refuse_untrusted
+from dqg.config.trust import stored_settings
 from dqg.data.batch import Batch, Collator
 from dqg.data.cache import GraphCache
 from dqg.data.describing import describe
+from dqg.data.overlap import without_trained
 from dqg.data.readers import parse_example
 from dqg.data.rows import lengths, to_rows
 from dqg.data.sampling import scoring_batches
 from dqg.data.sources import Files, Source, Split
 from dqg.data.spelling import check_spelling
+from dqg.data.splits import training_hashes
 from dqg.data.vocabulary import Vocabulary
+from dqg.devices import working_device
 from dqg.errors import DqgError
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example
@@ -38,17 +42,11 @@ from dqg.model.questions import Question, as_questions
 from dqg.report.contrast import Contrast
 from dqg.report.explanation import Explanation
 from dqg.runs import checkpoint
+from dqg.runs.checkpoint import Checkpoint
 
 log = logging.getLogger(__name__)
 
 Context = str | Sequence[str | dict[str, Any]]
-
-# The other settings made the weights, and cannot change once a model is trained.
-CHANGEABLE = ("data", "graph", "edges", "labels", "search", "analysis", "cache_dir", "trainer")
-
-
-class WeightsDiffer(DqgError):
-    """Stored weights have other names or shapes than the network's."""
 
 
 @dataclass(repr=False)
@@ -56,27 +54,22 @@ class Model:
     settings: Settings
     vocabulary: Vocabulary
     network: Network
+    origin: Checkpoint | None = None  # what it was loaded from, less the weights
 
     @classmethod
     def load(
         cls, run: str | Path, overrides: dict[str, Any] | None = None, trust: Collection[str] = ()
     ) -> "Model":
-        if fixed := [key for key in overrides or {} if key not in CHANGEABLE]:
-            raise DqgError(f"nothing reads the setting '{fixed[0]}' once a model is trained")
-        config, vocabulary, weights = checkpoint.read(run)
-        config["analysis"] = {}  # How a model is studied is up to whoever studies it.
-        config["cache_dir"] = None
-        trusted = [trust] if isinstance(trust, str) else trust
-        refuse_untrusted(config, trusted, "model", "backbone", "graph", "data")
-        try:  # By itself first, so that its faults are not blamed on the overrides.
-            Settings.check(config)
-        except DqgError as error:
-            raise DqgError(f"{run} is from another release of dqg: {error}") from None
-        settings = Settings.check(_merge(config, overrides or {}))
-        try:
-            return cls.from_weights(settings, Vocabulary.from_dict(vocabulary), weights)
-        except WeightsDiffer as error:
-            raise DqgError(f"{run} is from another release of dqg: its weights differ") from error
+        return cls.from_checkpoint(checkpoint.read(run), overrides, trust)
+
+    @classmethod
+    def from_checkpoint(
+        cls, stored: Checkpoint, overrides: dict[str, Any] | None, trust: Collection[str]
+    ) -> "Model":
+        settings = stored_settings(stored.config, overrides or {}, trust)
+        model = cls.from_weights(settings, Vocabulary.from_dict(stored.vocabulary), stored.weights)
+        model.origin = stored._replace(state_dict={})
+        return model
 
     @classmethod
     def from_weights(
@@ -88,14 +81,26 @@ class Model:
         try:
             network.load_state_dict(weights)
         except RuntimeError as error:
-            raise WeightsDiffer("the checkpoint's weights don't fit these settings") from error
+            raise DqgError(
+                "the checkpoint is from another release of dqg: its weights differ"
+            ) from error
         return cls(settings, vocabulary, network.eval())
 
+    @cached_property
+    def trained_on(self) -> np.ndarray | None:
+        """The hashes of its training examples, which scores and analysis leave out."""
+        return training_hashes(self.origin, self.settings) if self.origin else None
+
     def save(self, path: Path) -> None:
-        checkpoint.write(path, self.settings, self.vocabulary.to_dict(), self.network)
+        splits = self.origin.splits if self.origin else {}
+        header = checkpoint.header(
+            self.settings, self.vocabulary.to_dict(), splits, self.trained_on
+        )
+        weights = self.network.state_dict(prefix=checkpoint.NETWORK)
+        checkpoint.save({"dqg": header, "state_dict": weights}, path)
 
     def to(self, device: torch.device | str) -> "Model":
-        self.network.to(_available(device))
+        self.network.to(working_device(device))
         return self
 
     @property
@@ -200,11 +205,10 @@ class Model:
 
         Keywords change `analysis` settings. The stand-in is fitted on the file `train`.
         """
-        config = _merge(self.settings.model_dump(), {"analysis": settings})
-        analysis = Settings.check(config).analysis
+        analysis = self.settings.changed({"analysis": settings}).analysis
         # The settings that all sources share say how the run read its records.
         reading = {
-            key: value for key, value in config["data"].items() if key in Source.model_fields
+            key: value for key, value in self.settings.data.items() if key in Source.model_fields
         }
         # `valid` is named only so that no part of `train` is held out for it.
         files = Files(train=train, valid=file, test=file, **reading)
@@ -213,7 +217,7 @@ class Model:
         def rows(split: Split, size: int | None = None) -> pa.RecordBatch:
             stores = cache.prepare([split])
             describe(stores)
-            return fixed_subset(stores[split], size)
+            return fixed_subset(without_trained(stores[split], split, self.trained_on), size)
 
         training = partial(rows, "train", analysis.stand_in_examples) if train else None
         return Study(self.frozen(), rows("test"), analysis, training)
@@ -249,22 +253,3 @@ def _examples(contexts: Any, answers: list[str]) -> list[Example]:
 def _absent_answers(rows: pa.RecordBatch) -> list[str]:
     pairs = zip(rows["answer"].to_pylist(), rows["answer_mask"].to_pylist(), strict=True)
     return [answer for answer, mask in pairs if not any(mask) and is_span(answer)]
-
-
-def _available(device: torch.device | str) -> torch.device | str:
-    names = ["cpu"]
-    if accelerator := torch.accelerator.current_accelerator(check_available=True):
-        numbered = (f"{accelerator.type}:{n}" for n in range(torch.accelerator.device_count()))
-        names += [accelerator.type, *numbered]
-    if str(device) not in names:
-        raise DqgError(f"there is no device '{device}' here; use {' or '.join(names)}")
-    return device
-
-
-def _merge(config: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
-    # Not OmegaConf.merge: a stored "${...}" must stay text.
-    merged = dict(config)
-    for key, value in overrides.items():
-        nested = isinstance(value, dict) and isinstance(config.get(key), dict)
-        merged[key] = _merge(config[key], value) if nested and "_target_" not in value else value
-    return merged

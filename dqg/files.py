@@ -13,7 +13,7 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         yield scratch
-        with scratch.open("rb") as written:
+        with scratch.open("r+b") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
     except OSError as error:

@@ -8,10 +8,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
-from hydra import compose, initialize_config_dir
+import hydra
 
-from dqg.cli.composing import CONF, resolve
+import dqg
 from dqg.cli.main import main
+from dqg.config.composing import CONF, resolve, with_plus
 from dqg.config.settings import Settings
 from dqg.data.cache import GraphCache
 from dqg.data.readers import parse_example
@@ -19,7 +20,8 @@ from dqg.data.rows import to_rows
 from dqg.data.sources import Files
 from dqg.graphs.dependency import DependencyGraphBuilder
 from dqg.runs import checkpoint
-from dqg.training.start import starting_model
+from dqg.training import QuestionModule
+from dqg.training.initial_weights import initial_vocabulary
 
 SAMPLE = Path(__file__).parents[1] / "dqg" / "data" / "sample"
 SIZES = {"train": 96, "valid": 13, "test": 11}
@@ -90,8 +92,8 @@ def pretrained(tmp_path_factory):
 @pytest.fixture(scope="session")
 def make_settings():
     def make(*overrides, small=True):
-        with initialize_config_dir(str(CONF), version_base="1.3"):
-            config = compose("config", tiny(overrides) if small else list(overrides))
+        with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+            config = hydra.compose("config", [*map(with_plus, tiny(overrides) if small else overrides)])
         return Settings.check(resolve(config))
 
     return make
@@ -103,7 +105,8 @@ def make_model(make_settings, stores):
 
     def make(*overrides, small=True):
         torch.manual_seed(0)
-        model = starting_model(make_settings(*overrides, small=small), stores["train"])
+        settings = make_settings(*overrides, small=small)
+        model = QuestionModule(settings, initial_vocabulary(settings, stores["train"])).as_model()
         model.network.eval()
         return model
 
@@ -131,6 +134,12 @@ def train_arguments(files):
         return ["train", f"hydra.run.dir={folder}", *chosen.values()]
 
     return arguments
+
+
+@pytest.fixture(scope="session")
+def compose(train_arguments):
+    """The settings that `train_run` would have, as a script gets them."""
+    return lambda *overrides: dqg.compose(*train_arguments(None, *overrides)[2:])
 
 
 @pytest.fixture(scope="session")

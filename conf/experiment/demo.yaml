@@ -4,4 +4,4 @@ backbone: {embedding_size: 128, encoder_size: 256, decoder_size: 256}
 nodes: {size: 128}
 optimizer: {lr: 2.0e-3}
 trainer: {max_epochs: 10}
-analysis: {explain_examples: 16, check_examples: 4}
+analysis: {explain_examples: 20, check_examples: 4}

@@ -1,6 +1,7 @@
 # @package _global_
 # The published settings (Pan et al., 2020; Goh et al., 2021), whatever dqg's defaults are.
 task: joint
+graph: {pronouns: replace, order: given}
 labels: question
 batch_size: 32
 vectors: null

@@ -1,2 +1,2 @@
-# Only metrics.csv in the run folder.
-_target_: dqg.training.loggers.RunLogger
+# Only metrics.csv, which every run writes.
+{}

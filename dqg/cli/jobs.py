@@ -6,25 +6,23 @@ on several devices: Lightning starts the other ranks by repeating the process's 
 
 import importlib
 import json
-import logging
 import os
-import signal
 import subprocess
 import sys
 import tempfile
-import threading
-import warnings
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from dqg.cli.process import quiet_lightning, set_up_process
 from dqg.errors import DqgError
 from dqg.files import write_text
+from dqg.signals import exit_on_signals
 
 
 @dataclass(frozen=True)
 class Job:
-    command: str  # a function in dqg.cli, such as "training.train"
+    command: str  # a function in dqg.cli, such as "train.train"
     config: dict[str, Any]  # resolved
     overrides: list[str]  # as typed, less any + in front
     folder: Path
@@ -42,10 +40,7 @@ class Ending:
 def run_here(job: Job) -> float | None:
     module, _, name = job.command.partition(".")
     command = getattr(importlib.import_module(f"dqg.cli.{module}"), name)
-    for library in ("pytorch_lightning", "lightning_fabric"):  # They set their levels on import.
-        logging.getLogger(library).setLevel(logging.WARNING)
-    for advice in ("many workers", "LeafSpec", "sync_dist", "dataloader is not resumable"):
-        warnings.filterwarnings("ignore", f".*{advice}")  # dqg sees to each of these itself.
+    quiet_lightning()
     return command(job)
 
 
@@ -63,30 +58,23 @@ def run_apart(job: Job) -> Ending:
 
 
 def _wait(child: subprocess.Popen[bytes]) -> int:
-    unhandled = signal.getsignal(signal.SIGTERM) is signal.SIG_DFL  # submitit has its own handler.
-    if catch := unhandled and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        return child.wait()
+        with exit_on_signals():  # A launcher's worker process has not been through `main`.
+            return child.wait()
     finally:
         child.terminate()  # Nothing, if it has ended.
         child.wait()
-        if catch:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _serve(described: str, report: str) -> None:
-    from dqg.cli.main import set_up_process
-
     set_up_process()
     fields = json.loads(described)
     try:
-        score = run_here(Job(**fields | {"folder": Path(fields["folder"])}))
+        with exit_on_signals():
+            score = run_here(Job(**fields | {"folder": Path(fields["folder"])}))
     except (DqgError, OSError) as error:
         write_text(Path(report), json.dumps({"error": str(error)}))
         sys.exit(1)
-    except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
     if score is not None:
         write_text(Path(report), json.dumps({"score": score}))
 

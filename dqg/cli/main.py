@@ -1,20 +1,19 @@
 """The `dqg` command. Each subcommand imports its libraries when it runs, so help is instant."""
 
-import io
-import logging
 import sys
-import warnings
-from typing import Any
+from typing import Annotated
 
 import typer
 
-from dqg.allocator import keep_freed_memory
+import dqg
 from dqg.cli.dashboard import dashboard
 from dqg.cli.generate import generate
 from dqg.cli.graph import graph
+from dqg.cli.process import set_up_process
 from dqg.cli.report import report
 from dqg.cli.score import score
 from dqg.errors import DqgError
+from dqg.signals import exit_on_signals
 
 app = typer.Typer(
     help="Generate multi-hop questions with a graph neural network, and see why.",
@@ -24,27 +23,34 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-# For each kind of Hydra command: its config, and the keys that need no + in front.
-_HYDRA = {
-    "training": ("config", r"(trainer|analysis)\.[\w.]+"),
-    # All but the two groups and Hydra's own: the other settings are in the checkpoint.
-    "trained": ("trained", r"(?!(data|graph)=|hydra)[\w.]+"),
-}
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"dqg {dqg.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Only to declare the option."""
 
 
 def _add_hydra_command(module: str, name: str, summary: str) -> None:
     def command(context: typer.Context) -> None:
-        from dqg.cli.composing import run_jobs
+        from dqg.cli.hydra_jobs import run_jobs
 
-        config_name, open_keys = _HYDRA[module]
-        run_jobs(f"{module}.{name}", config_name, context.args, open_keys)
+        run_jobs(f"{module}.{name}", "config" if module == "train" else module, context.args)
 
     leave_to_hydra = {"allow_extra_args": True, "ignore_unknown_options": True}
     app.command(name, help=summary, add_help_option=False, context_settings=leave_to_hydra)(command)
 
 
-_add_hydra_command("training", "train", "Train a model, and score its best checkpoint.")
-_add_hydra_command("training", "prepare", "Only build the graph cache.")
+_add_hydra_command("train", "train", "Train a model, and score its best checkpoint.")
+_add_hydra_command("train", "prepare", "Only build the graph cache.")
 _add_hydra_command("trained", "evaluate", "Score checkpoint=RUN on split=test.")
 _add_hydra_command(
     "trained", "probe", "Measure what checkpoint=RUN loses without a feature or edge."
@@ -57,23 +63,10 @@ app.command()(report)
 app.command()(dashboard)
 
 
-def set_up_process() -> None:
-    logging.basicConfig(format="%(message)s", level=logging.WARNING)
-    for ours in ("dqg", "hydra"):
-        logging.getLogger(ours).setLevel(logging.INFO)
-    warnings.formatwarning = _one_line
-    if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale.
-        sys.stdout.reconfigure(encoding="utf-8")
-    keep_freed_memory()
-
-
-def _one_line(message: Warning | str, *_: Any, **__: Any) -> str:
-    return f"Warning: {message}\n"
-
-
 def main(arguments: list[str] | None = None) -> None:
     set_up_process()
     try:
-        app(arguments, prog_name="dqg")
+        with exit_on_signals():
+            app(arguments, prog_name="dqg")
     except (DqgError, OSError) as error:
         sys.exit(f"dqg: {error}")

@@ -12,11 +12,10 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
 from dqg.cli.jobs import Ending, Job
+from dqg.config.rules import Kind, key_of, rule_for
 from dqg.errors import DqgError
 from dqg.files import write_text
-from dqg.runs.record import MAY_CHANGE
-
-REPORTS = ".jobs"
+from dqg.runs.names import SWEEP_JOBS, SWEEP_TABLE
 
 
 def report(sweep: Path, number: int, job: Job, ending: Ending | None) -> None:
@@ -36,7 +35,7 @@ def report(sweep: Path, number: int, job: Job, ending: Ending | None) -> None:
         "error": error,
         "folder": str(job.folder),
     }
-    write_text(sweep / REPORTS / f"{number}.json", json.dumps(row))
+    write_text(sweep / SWEEP_JOBS / f"{number}.json", json.dumps(row))
 
 
 class SweepSummary(Callback):
@@ -48,7 +47,7 @@ class SweepSummary(Callback):
         if stored.exists() and _grid(OmegaConf.load(stored)) != _grid(config):
             # Hydra makes a mere warning of any exception but SystemExit.
             sys.exit(f"dqg: {sweep} already holds another sweep: choose another hydra.sweep.dir")
-        shutil.rmtree(sweep / REPORTS, ignore_errors=True)
+        shutil.rmtree(sweep / SWEEP_JOBS, ignore_errors=True)
         SweepSummary.started = sweep
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
@@ -77,14 +76,14 @@ def _write_summary(sweep: Path) -> list[str]:
 
     from dqg.report.tables import write_table
 
-    rows = [json.loads(path.read_bytes()) for path in (sweep / REPORTS).glob("*.json")]
+    rows = [json.loads(path.read_bytes()) for path in (sweep / SWEEP_JOBS).glob("*.json")]
     if not rows:
         return []
     table = pd.DataFrame(sorted(rows, key=lambda row: row["job"]))
     shown = table.drop(columns="folder").dropna(axis=1, how="all")
     print("", shown.to_string(index=False, na_rep="", float_format="{:.2f}".format), sep="\n")
     try:
-        write_table(sweep / "sweep.csv", table)
+        write_table(sweep / SWEEP_TABLE, table)
     except OSError as error:
         sys.exit(f"dqg: {error}")
     print(f"\nThe sweep is in {sweep}; `dqg report` compares its runs", flush=True)
@@ -94,8 +93,4 @@ def _write_summary(sweep: Path) -> list[str]:
 def _grid(config: Any) -> list[str]:
     """The overrides that decide which job has which folder, and what it finds."""
     typed = OmegaConf.to_container(config.hydra.overrides.task) or []
-    return [
-        str(word)
-        for word in typed
-        if not str(word).lstrip("+").startswith(("launcher", *MAY_CHANGE))
-    ]
+    return [word for word in map(str, typed) if not rule_for(key_of(word), Kind.FREE_ON_RESUME)]

@@ -2,87 +2,82 @@
 
 import json
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import pyarrow as pa
+from pytorch_lightning import Trainer
 
-from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.study import Study
-from dqg.api import CHANGEABLE, Model
+from dqg.api import Model
+from dqg.cli import analysing
 from dqg.cli.jobs import Job
-from dqg.cli.unread import refuse_unread
-from dqg.data.describing import describe
+from dqg.cli.results import end_with_report, write_results
+from dqg.config.composing import CONF
+from dqg.config.nested import flatten, with_values
+from dqg.config.rules import Kind, key_of, refuse_unread, rule_for
 from dqg.data.sources import Split
+from dqg.data.splits import source_of
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
-from dqg.runs import checkpoint
+from dqg.runs import checkpoint, names
 from dqg.runs.folder import RunFolder
-from dqg.runs.names import DATA, METRICS, PREDICTIONS
-from dqg.training import studying
-from dqg.training.data import open_splits
-from dqg.training.reporting import end_with_report
-from dqg.training.scoring import score_split
+from dqg.training import GraphDataModule, ProgressLog, QuestionModule
+from dqg.training.fitting import trainer_for
+from dqg.training.scoring import final_metrics, score_split
 
 log = logging.getLogger(__name__)
-
-DEVICE_SETTINGS = {"accelerator", "devices"}
-# Naming a group brings all its defaults, but these keys stay the run's own unless they are typed.
-# Text must be read and parsed as in training, and another draw would test on training examples.
-KEPT_KEYS = {
-    "data=files": ["data.context", "data.valid_share", "data.test_share", "data.split_seed"],
-    "data=hotpotqa": ["data.context"],
-    "graph=dp": ["graph.parser"],
-    "graph=srl": ["graph.parser"],
-}
 
 
 class Opened(NamedTuple):
     model: Model
-    split: Split
-    store: GraphStore
-    folder: RunFolder
+    trainer: Trainer
+    data: GraphDataModule
+    store: GraphStore  # the split, less the examples that the model was trained on
 
 
 def evaluate(job: Job) -> None:
-    for key in (override.partition("=")[0] for override in job.overrides):
+    for key in map(key_of, job.overrides):
         if key == "ids" or key.startswith("analysis"):
             raise DqgError(f"nothing reads the setting '{key}' in dqg evaluate")
-    model, split, store, folder = open_run(job)
-    metrics, predictions = score_split(model, split, store)
-    folder.write_lines(PREDICTIONS, predictions)
-    folder.write_json(METRICS, metrics)
+    model, trainer, data, store = opened = open_run(job)
+    with _writing(job, opened) as folder:
+        module = QuestionModule.for_stored_weights(model.settings, model.vocabulary)
+        module.network, module.trained_on = model.network, model.trained_on
+        scored = score_split(trainer, module, data, data.test_split)
+        metrics = final_metrics(module, data, data.test_split, scored)
+        write_results(folder, model.settings, store, scored.predictions, metrics)
+        end_with_report(folder.path, model.settings, analysing.open_study(model, store))
     print(json.dumps(metrics, indent=2))
-    end_with_report(folder.path, model.settings, fixed_subset(store, None))
-    log.info(f"The results are in {folder.path}")
+    log.info(f"The results are in {job.folder}")
 
 
 def probe(job: Job) -> None:
-    _study(job, studying.probe)
+    _study(job, analysing.probe)
 
 
 def explain(job: Job) -> None:
-    _study(job, studying.explain)
+    _study(job, analysing.explain)
 
 
-def _study(job: Job, write: Callable[[Study, Path], dict[str, str]]) -> None:
-    model, split, store, folder = open_run(job)
-    rows = fixed_subset(store, None)
+def _study(job: Job, write: Callable[[Study, RunFolder], dict[str, str]]) -> None:
+    model, trainer, data, store = opened = open_run(job)
+    study = analysing.open_study(model.to(trainer.strategy.root_device), store)
     if (ids := job.config["ids"]) is not None:
-        rows = rows.take(_positions(rows["id"], ids, split))
-    study = studying.open_study(model, rows)
-    if ids is not None:  # Each named example is explained and drawn, unless told otherwise.
-        whole = {"explain_examples": None, "pictures": len(rows)} | job.config.get("analysis", {})
+        study.rows = study.rows.take(_positions(study.rows["id"], ids, data.test_split))
+        # Each named example is explained and drawn, unless told otherwise.
+        whole = {"explain_examples": None, "pictures": len(study.rows)}
         study.settings = study.settings.model_copy(
-            update={key: whole[key] for key in ("explain_examples", "pictures")}
+            update={key: job.config.get("analysis", {}).get(key, whole[key]) for key in whole}
         )
-    if reasons := write(study, folder.path):
-        raise DqgError(f"there is nothing to study: {next(iter(reasons.values()))}")
-    settings = model.settings.model_copy(update={"analysis": study.settings})
-    end_with_report(folder.path, settings, study.explained_rows if study.explained else None)
-    log.info(f"\nThe results are in {folder.path}")
+    with _writing(job, opened) as folder:
+        if reasons := write(study, folder):
+            raise DqgError(f"there is nothing to study: {next(iter(reasons.values()))}")
+        study.rows = study.explained_rows
+        end_with_report(folder.path, model.settings, study, graphs=bool(study.explained))
+    log.info(f"\nThe results are in {job.folder}")
 
 
 def _positions(present: pa.Array, ids: Any, split: Split) -> list[int]:
@@ -92,12 +87,15 @@ def _positions(present: pa.Array, ids: Any, split: Split) -> list[int]:
         raise DqgError("ids=[] names no example")
     positions = {id: position for position, id in enumerate(present.to_pylist())}
     if missing := [id for id in wanted if id not in positions]:
-        raise DqgError(f"ids={missing}: the {split} split has no such examples")
+        raise DqgError(
+            f"ids={missing}: the {split} split has no such examples, "
+            "apart from any that the model was trained on"
+        )
     return [positions[id] for id in wanted]
 
 
 def open_run(job: Job) -> Opened:
-    """Load the checkpoint with the typed changes, and start a folder for the results."""
+    """Load the checkpoint with the typed changes, and its data. Nothing is written yet."""
     changes = dict(job.config)
     run, split, trust, _ = (changes.pop(key) for key in ("checkpoint", "split", "trust", "ids"))
     if run is None:
@@ -108,44 +106,58 @@ def open_run(job: Job) -> Opened:
         raise DqgError(
             "`analysis=` is for training; here, change single settings: analysis.bleu=true"
         )
-    if fixed := sorted(changes.get("trainer", {}).keys() - DEVICE_SETTINGS):
-        raise DqgError(f"nothing reads the setting 'trainer.{fixed[0]}' once a model is trained")
-    # The device is this machine's business, not the run's.
-    changes["trainer"] = {"accelerator": "auto", "devices": 1} | changes.get("trainer", {})
-    changes = _with_kept_keys(changes, str(run), job.overrides)
-
-    model = Model.load(str(run), changes, trust)
+    stored = checkpoint.read(str(run))
+    changes = _only_named(changes, stored.config, job.overrides)
+    model = Model.from_checkpoint(stored, changes, trust)
     refuse_unread(model.settings, job.overrides)
     for override in job.overrides:
-        if override.partition("=")[0].partition(".")[0] in CHANGEABLE:
+        if rule_for(key_of(override), Kind.FREE_ONCE_TRAINED):
             log.info(f"In place of the run's own setting: {override}")
-    folder = RunFolder(job.folder)
-    folder.check_free()
-    stores = open_splits(model.settings, split)
-    data_report = describe(stores)
-    if "data" not in changes:
-        _warn_if_changed(Path(str(run)).expanduser(), split, stores[split])
-    with folder.locked():
-        folder.check_free()
-        origin = str(Path(str(run)).expanduser().absolute())
-        folder.write_config(model.settings, checkpoint=origin, split=split)
-    folder.write_json(DATA, data_report)
-    return Opened(model, split, stores[split], folder)
+    RunFolder(job.folder).check_free()
+
+    # The device is this machine's business, not the run's. Of several, the first is used.
+    device = changes.get("trainer", {})
+    first = device["devices"][:1] if isinstance(device.get("devices"), list) else 1
+    options = {"accelerator": device.get("accelerator", "auto"), "devices": first}
+    trainer = trainer_for(
+        options, logger=False, enable_checkpointing=False, callbacks=[ProgressLog()]
+    )
+
+    data = GraphDataModule(model.settings, test_split=split)
+    if model.trained_on is None and split in source_of(model.settings)._held_out():
+        raise DqgError(
+            f"this {split} split is drawn from a training file, and may hold examples that the "
+            f"model was trained on: name a file of its own with data.{split}=FILE"
+        )
+    store = data.unseen(split, model.trained_on)
+    named = {key_of(override) for override in job.overrides} & {"data", f"data.{split}"}
+    same = stored.splits.get(split) in (None, data.stores[split].content_hash())
+    if not (same or named):
+        log.warning(f"The {split} split's examples have changed since {run} was trained")
+    return Opened(model, trainer, data, store)
 
 
-def _warn_if_changed(run: Path, split: Split, store: GraphStore) -> None:
-    # The checkpoint may be sound though its run's record is damaged or gone.
-    with suppress(DqgError):
-        record = RunFolder(run).record()
-        if record and split in record.data and record.data[split] != store.content_hash():
-            log.warning(f"The {split} split's examples have changed since {run} was trained")
+@contextmanager
+def _writing(job: Job, opened: Opened) -> Iterator[RunFolder]:
+    folder, origin = RunFolder(job.folder), Path(str(job.config["checkpoint"])).expanduser()
+    with folder.all_or_nothing():
+        settings, split = opened.model.settings, opened.data.test_split
+        folder.write_config(settings, checkpoint=str(origin.absolute()), split=split)
+        folder.write_json(names.DATA, opened.data.describe(opened.model.trained_on))
+        yield folder
 
 
-def _with_kept_keys(changes: dict[str, Any], run: str, overrides: list[str]) -> dict[str, Any]:
-    typed = {override.partition("=")[0] for override in overrides}
-    kept = {name for override in overrides for name in KEPT_KEYS.get(override, [])} - typed
-    own = checkpoint.read(run).config if kept else {}
-    for group, key in (name.split(".") for name in kept):
-        if key in own.get(group, {}):
-            changes = changes | {group: changes[group] | {key: own[group][key]}}
+def _only_named(changes: dict[str, Any], own: dict[str, Any], typed: list[str]) -> dict[str, Any]:
+    """Every setting of the run stays unless the user names it. Naming one of dqg's groups, as in
+    data=files, chooses a class; its defaults only fill in what the run doesn't have."""
+    named = set(map(key_of, typed))
+    for group, _, value in (override.partition("=") for override in typed):
+        if group in ("data", "graph") and (CONF / group / f"{value}.yaml").exists():
+            kept = {
+                key: own[group][key]
+                for key in changes[group].keys() & own[group].keys() - {"_target_"}
+                if f"{group}.{key}" not in named
+            }
+            deeper = {key: given for key, given in flatten(changes).items() if key in named}
+            changes = with_values(changes | {group: changes[group] | kept}, deeper)
     return changes

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from pydantic import (
+    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -14,6 +15,7 @@ from pydantic import (
 from dqg.config.analysis import AnalysisSettings
 from dqg.config.decoding import LossSettings, SearchSettings
 from dqg.config.graph_model import EdgeSetting, LabelSetting, ModelSettings, NodeSettings
+from dqg.config.nested import merge
 from dqg.config.section import Component, Probability, Section
 from dqg.errors import DqgError
 
@@ -25,6 +27,10 @@ class VocabularySettings(Section):
 
 
 class OptimizerSettings(Section):
+    """Keys besides these, `_target_` among them, describe the optimiser itself."""
+
+    model_config = ConfigDict(extra="allow")
+
     lr: PositiveFloat
     plateau_decay: float = Field(gt=0, le=1)
     average_decay: Probability
@@ -39,6 +45,8 @@ class Settings(Section):
     graph: Component
     data: Component
     analysis: AnalysisSettings
+    scheduler: Component
+    callbacks: dict[str, Component | None]
     logger: Component
     trainer: dict[str, Any]
     task: Literal["joint", "selection", "generation"]
@@ -46,6 +54,7 @@ class Settings(Section):
     labels: LabelSetting
     init_from: str | None
     test: bool
+    overlap: Literal["drop_from_train", "drop_from_scores"]
     seed: int = Field(ge=0, lt=2**32)
     batch_size: PositiveInt
     patience: PositiveInt
@@ -68,6 +77,10 @@ class Settings(Section):
         if settings.edges != "parsed" and not settings.model.layers:
             raise DqgError(f"nothing reads edges={settings.edges}: model=no_graph has no edges")
         return settings
+
+    def changed(self, changes: dict[str, Any]) -> "Settings":
+        """A checked copy with these values, which may be nested: `{"search": {"beams": 10}}`."""
+        return self.check(merge(self.model_dump(), changes))
 
     @property
     def selects(self) -> bool:

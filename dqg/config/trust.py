@@ -5,6 +5,9 @@ from collections.abc import Collection
 from importlib import metadata
 from typing import Any
 
+from dqg.config.nested import flatten
+from dqg.config.rules import refuse_fixed
+from dqg.config.settings import Settings
 from dqg.errors import DqgError
 
 # By section, the targets that need no trust. The model's parts are checked to be of the right
@@ -17,10 +20,24 @@ SAFE_TARGETS = {
 }
 
 
+def stored_settings(
+    config: dict[str, Any], changes: dict[str, Any], trust: Collection[str]
+) -> Settings:
+    """A checkpoint's settings with a user's changes, if they are safe to build a model from."""
+    refuse_fixed(flatten(changes))
+    refuse_untrusted(config, trust, "model", "backbone", "graph", "data")
+    try:  # By itself first, so that its faults are not blamed on the changes.
+        # How a model is studied, and where graphs are kept, is up to whoever loads it.
+        settings = Settings.check(config | {"analysis": {}, "cache_dir": None})
+    except DqgError as error:
+        raise DqgError(f"the checkpoint is from another release of dqg: {error}") from None
+    return settings.changed(changes)
+
+
 def refuse_untrusted(config: dict[str, Any], trust: Collection[str], *sections: str) -> None:
     """Check these sections of a checkpoint's config, which are about to be built."""
     for section in sections:
-        _check(config.get(section), section, trust)
+        _check(config.get(section), section, [trust] if isinstance(trust, str) else trust)
 
 
 def _check(value: Any, key: str, trust: Collection[str]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 BATCHES_PER_POOL = 144  # Examples are sorted within pools, so batches differ between epochs.
 WORDS_PER_EXAMPLE = 256  # Beyond this on average, a batch for scoring takes fewer examples.
+WORDS_PER_PASS = 2**16  # of a training batch, with padding; more go through in parts
 
 
 class TrainingBatches:
@@ -24,7 +25,7 @@ class TrainingBatches:
         """`share` is this process's part of each batch; `start` an epoch and batch to resume at."""
         self.source_lengths, self.question_lengths = source_lengths, question_lengths
         self.share, self.start = share, start
-        # Loader processes start on an epoch before Lightning says which it is.
+        # Loader processes begin to read before Lightning calls `set_epoch`, so it is set here too.
         self.batch_size, self.seed, self.epoch = batch_size, seed, start[0]
 
     def set_epoch(self, epoch: int) -> None:
@@ -53,6 +54,15 @@ def scoring_batches(source_lengths: np.ndarray, batch_size: int) -> list[np.ndar
         batches.append(order[:size])
         order = order[size:]
     return batches
+
+
+def parts_by_size(source_lengths: np.ndarray) -> list[np.ndarray]:
+    """A batch's examples in groups of like length, if it is huge or would be mostly padding."""
+    examples = len(source_lengths)
+    padded = examples * source_lengths.max()
+    if padded <= min(WORDS_PER_PASS, max(examples * WORDS_PER_EXAMPLE, 2 * source_lengths.sum())):
+        return [np.arange(examples)]
+    return scoring_batches(source_lengths, examples)
 
 
 def _sort_within(order: np.ndarray, key: np.ndarray, span: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,14 @@ from dqg.files import replacing
 
 
 class GraphStore:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
-        self._chunks = self.table.to_batches()
+    def __init__(self, path: Path, left_out: Sequence[int] = ()) -> None:
+        """`left_out` are the positions in the file of examples that this store doesn't have."""
+        self.path, self.left_out = path, sorted(left_out)
+        self._whole = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+        # As slices, because a filter would copy the whole file into memory.
+        gaps = pairwise([-1, *self.left_out, len(self._whole)])
+        self.table = pa.concat_tables([self._whole[gap + 1 : end] for gap, end in gaps])
+        self._chunks = [chunk for chunk in self.table.to_batches() if len(chunk)]
         self._starts = np.cumsum([0, *map(len, self._chunks)])
 
     @staticmethod
@@ -36,11 +41,19 @@ class GraphStore:
     def __len__(self) -> int:
         return len(self.table)
 
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return GraphStore, (self.path,)  # Loader processes map the file themselves.
+    def __reduce__(self) -> tuple[type, tuple[Path, list[int]]]:
+        return GraphStore, (self.path, self.left_out)  # Loader processes map the file themselves.
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         return iter(self._chunks)
+
+    def without(self, positions: np.ndarray) -> "GraphStore":
+        in_file = np.delete(np.arange(len(self._whole)), self.left_out)[positions]
+        return GraphStore(self.path, [*self.left_out, *in_file.tolist()])
+
+    @property
+    def left_out_ids(self) -> list[str]:
+        return [self._whole["id"][position].as_py() for position in self.left_out]
 
     def take(self, indices: Sequence[int] | np.ndarray) -> pa.RecordBatch:
         # Table.take would first copy the whole file into one chunk.
@@ -67,7 +80,9 @@ class GraphStore:
         """Of the examples' ids and text, whatever file and graph they came with."""
         digest = hashlib.sha256()
         for rows in self:
-            digest.update(json.dumps(rows.select(["id", "seed", "question"]).to_pydict()).encode())
+            columns = rows.select(["id", "file_seed", "question"])
+            named = columns.rename_columns(["id", "seed", "question"])  # Runs store this hash.
+            digest.update(json.dumps(named.to_pydict()).encode())
         return digest.hexdigest()
 
     def shared_with(self, other: "GraphStore") -> list[str]:

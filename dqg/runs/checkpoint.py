@@ -1,26 +1,30 @@
 """The checkpoint format: tensors and plain values only, so that loading one runs no code.
 
-`state_dict` holds the weights under `network.`, as Lightning saves them, and `dqg` holds the
-format version, config and vocabulary. Training adds its own state to `last.ckpt`.
+A checkpoint is one of Lightning's. Its `state_dict` holds the weights under `network.`, and `dqg`
+holds the format version, config, vocabulary, and hashes of the data.
 """
 
 import errno
 import pickle
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from dqg.config.settings import Settings
 from dqg.errors import DqgError
 from dqg.files import replacing
+from dqg.runs.checkpoint_migrations import migrate_checkpoint
+from dqg.runs.names import BEST, CHECKPOINTS, FORMAT_VERSION
+from dqg.runs.paths import with_paths, without_paths
+from dqg.runs.record import RunRecord
 
-FORMAT_VERSION = 1
-BEST = Path("checkpoints", "best.ckpt")
-LAST = Path("checkpoints", "last.ckpt")
+NETWORK = "network."
 
 # What zipfile and torch raise, depending on which bytes are wrong.
 SIGNS_OF_DAMAGE = (
@@ -43,24 +47,32 @@ class Damaged(DqgError):
 class Checkpoint(NamedTuple):
     config: dict[str, Any]
     vocabulary: dict[str, Any]
-    weights: dict[str, Tensor]
+    state_dict: dict[str, Tensor]
+    splits: dict[str, str]  # the hash of each split of the run's data
+    trained_on: np.ndarray | None  # the hashes of its training examples; format 1 has none
+
+    @property
+    def weights(self) -> dict[str, Tensor]:
+        """The network's."""
+        named = self.state_dict.items()
+        return {key.removeprefix(NETWORK): w for key, w in named if key.startswith(NETWORK)}
 
 
-def header(settings: Settings, vocabulary: dict[str, Any]) -> dict[str, Any]:
+def header(
+    settings: Settings,
+    vocabulary: dict[str, Any],
+    splits: dict[str, str],
+    trained_on: np.ndarray | None,
+) -> dict[str, Any]:
+    # Loggers and callbacks belong to the Trainer, and their settings may name a person or a server.
+    config = settings.model_dump(mode="json") | {"logger": {}, "callbacks": {}, "cache_dir": None}
     return {
         "format_version": FORMAT_VERSION,
-        "config": settings.model_dump(mode="json"),
+        "config": without_paths(config),
         "vocabulary": vocabulary,
+        "splits": splits,
+        "trained_on": None if trained_on is None else torch.from_numpy(trained_on),
     }
-
-
-def write(
-    path: Path, settings: Settings, vocabulary: dict[str, Any], network: torch.nn.Module
-) -> None:
-    named = network.state_dict(prefix="network.", keep_vars=True)
-    on_cpu = {w: w.detach().cpu() for w in named.values()}  # Tied weights are stored once.
-    weights = {name: on_cpu[w] for name, w in named.items()}
-    save({"dqg": header(settings, vocabulary), "state_dict": weights}, path)
 
 
 def read(run: str | Path) -> Checkpoint:
@@ -68,15 +80,27 @@ def read(run: str | Path) -> Checkpoint:
     path = Path(run).expanduser()
     if not (path / BEST).exists() and (inner := min(path.glob(f"*/{BEST}"), default=None)):
         raise DqgError(f"{path} is a folder of runs: name one, such as {inner.parents[1]}")
-    stored = load(path / BEST if path.is_dir() else path)
-    return Checkpoint(
-        stored["dqg"]["config"],
-        stored["dqg"]["vocabulary"],
-        {name.removeprefix("network."): weight for name, weight in stored["state_dict"].items()},
-    )
+    path = path / BEST if path.is_dir() else path
+    return unpack(load(path), path)
+
+
+def unpack(stored: dict[str, Any], path: Path) -> Checkpoint:
+    """What was loaded from `path`, with what its run's record adds if it lies in a run folder."""
+    own, folder = stored["dqg"], path.resolve().parent
+    config, splits, hashes = own["config"], own["splits"], own["trained_on"]
+    with suppress(DqgError):  # The checkpoint may be sound though the record is damaged.
+        if record := folder.name == CHECKPOINTS and RunRecord.read(folder.parent):
+            config = with_paths(config, record.config, record.paths, folder.parent)
+            splits = splits or record.data
+    trained_on = None if hashes is None else hashes.numpy()
+    return Checkpoint(config, own["vocabulary"], stored["state_dict"], splits, trained_on)
 
 
 def save(stored: dict[str, Any], path: Path) -> None:
+    """The weights go to the CPU, so that a plain `torch.load` opens them on any machine."""
+    weights = stored["state_dict"]
+    on_cpu = {(w.data_ptr(), w.shape): w.cpu() for w in weights.values()}  # Tied ones stay tied.
+    stored = stored | {"state_dict": {n: on_cpu[w.data_ptr(), w.shape] for n, w in weights.items()}}
     with replacing(path) as scratch, scratch.open("wb") as file:
         try:
             torch.save(stored, file)
@@ -85,6 +109,7 @@ def save(stored: dict[str, Any], path: Path) -> None:
 
 
 def load(path: Path) -> dict[str, Any]:
+    """All that the file holds, in today's format."""
     if not path.is_file():
         raise DqgError(f"{path}: no such checkpoint")
     try:
@@ -99,6 +124,7 @@ def load(path: Path) -> dict[str, Any]:
         if error.errno == errno.EINVAL:  # A damaged offset points outside the file.
             raise Damaged(path) from error
         raise  # The disk's fault: the checkpoint may be sound, and a run must not give it up.
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise DqgError(f"{path}: checkpoint format {version} needs a newer release of dqg")
-    return stored
+    stored.setdefault("pytorch-lightning_version", "2.6.0")  # Lightning opens no file without it.
+    return migrate_checkpoint(stored)

@@ -1,5 +1,6 @@
 """`run.json`: what a run was made from, and so whether a command continues it."""
 
+import json
 import platform
 import subprocess
 import uuid
@@ -10,8 +11,18 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-FORMAT_VERSION = 1
-MAY_CHANGE = ("analysis", "cache_dir", "checkpoint_minutes")  # They decide no weight or score.
+from dqg.config.nested import flatten
+from dqg.config.rules import Kind, rule_for
+from dqg.errors import DqgError
+from dqg.runs.migrations import migrate_record
+from dqg.runs.names import FORMAT_VERSION, RECORD
+from dqg.runs.paths import without_paths
+
+DATA_FILES = ("data.train", "data.valid", "data.test")
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:12]
 
 
 def _packages() -> dict[str, str]:
@@ -31,15 +42,32 @@ def _commit() -> str | None:
 
 class RunRecord(BaseModel):
     format_version: int = FORMAT_VERSION
-    id: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
+    id: str = Field(default_factory=new_id)
     finished: bool = False
     seed: int
     commit: str | None = Field(default_factory=_commit)
     data: dict[str, str]  # each split's hash
     annotations: dict[str, str] = {}  # and that of its titles, roles and given graphs, if stored
     config: dict[str, Any]
+    paths: dict[str, str] = {}  # those in `config`, by dotted key, relative to the run's folder
+    # Settings that came after the run began, with the values that keep it as it was. Its command
+    # cannot have named them, so it resumes with these in place of today's defaults.
+    migrated: dict[str, Any] = {}
     packages: dict[str, str] = Field(default_factory=_packages)
     resumed_with: list[dict[str, str | None]] = []  # what differed at each later start
+
+    @classmethod
+    def read(cls, folder: Path) -> "RunRecord | None":
+        path = folder / RECORD
+        if not path.exists():
+            return None
+        try:
+            stored = json.loads(path.read_bytes())
+            if (version := stored["format_version"]) > FORMAT_VERSION:
+                raise DqgError(f"{folder}: run format {version} needs a newer release of dqg")
+            return cls(**migrate_record(stored))
+        except (ValueError, LookupError, TypeError) as error:
+            raise DqgError(f"{path}: damaged, or not the record of a dqg run") from error
 
     def note_changes(self) -> dict[str, str | None]:
         """Record and return the commit and packages that are not those of the first start."""
@@ -50,19 +78,15 @@ class RunRecord(BaseModel):
 
     def other_setting(self, config: dict[str, Any]) -> str | None:
         """The first setting that this run had and `config` doesn't."""
-        ours, theirs = (
-            _flatten({key: value for key, value in side.items() if key not in MAY_CHANGE})
-            for side in (self.config, config)
-        )
+        ours, theirs = _deciding(self.config), _deciding(config)
         for key in sorted(ours):
             if ours[key] != theirs.get(key):
                 return f"{key}={ours[key]}"
         return next((f"no {key}" for key in sorted(theirs.keys() - ours.keys())), None)
 
 
-def _flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in config.items():
-        nested = isinstance(value, dict)
-        flat |= _flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
-    return flat
+def _deciding(config: dict[str, Any]) -> dict[str, Any]:
+    """The settings that make a run what it is. Its data is known by hash, wherever it lies."""
+    flat = flatten(without_paths(config))
+    flat |= {key: "FILE" for key in DATA_FILES if flat.get(key)}
+    return {key: value for key, value in flat.items() if not rule_for(key, Kind.FREE_ON_RESUME)}

@@ -3,45 +3,67 @@
 from typing import Any
 
 import torch
-from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning import LightningModule, Trainer
+from pytorch_lightning.callbacks import WeightAveraging
 from torch import Tensor
 
 
-class WeightAverage(Callback):
-    """The average stands in for the weights from validation's start to its very end.
-
-    Lightning's own callback swaps back before callbacks hear that validation has ended, so
-    they would save weights that were never scored.
-    """
+class WeightAverage(WeightAveraging):
+    """Lightning's own keeps its average after `fit`, and would then score that in place of any
+    model that is given to `validate`. It also puts the average in every checkpoint's
+    `state_dict`, where `last.ckpt` has the weights that are being trained."""
 
     def __init__(self, decay: float) -> None:
-        self.decay, self.updates = decay, 0
-        self.average: list[Tensor] = []
+        super().__init__(use_buffers=False, multi_avg_fn=self._blend)
+        self.decay = decay
 
-    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        self.average = [
-            w.detach().to(module.device, copy=True) for w in self.average or module.parameters()
-        ]
+    def _blend(self, averages: list[Tensor], weights: list[Tensor], _: Tensor) -> None:
+        steps = self._latest_update_step + 1
+        decay = min(self.decay, steps / (steps + 9))  # It soon forgets the random start.
+        torch._foreach_lerp_(averages, weights, 1 - decay)
 
-    @torch.no_grad()
-    def on_train_batch_end(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
-        if trainer.global_step > self.updates:
-            self.updates = trainer.global_step
-            decay = min(self.decay, self.updates / (self.updates + 9))  # Forget the random start.
-            torch._foreach_lerp_(self.average, list(module.parameters()), 1 - decay)
+    def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
+        self._average_model, self._latest_update_step = None, 0
+        super().setup(trainer, module, stage)
 
-    def on_validation_start(self, trainer: Trainer, module: LightningModule) -> None:
-        self._swap(module)
+    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
+        """The module gets the average a little later, once `last.ckpt` is saved."""
 
-    def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
-        self._swap(module)
+    def on_fit_end(self, trainer: Trainer, module: LightningModule) -> None:
+        self._copy_average_to_current(module)
+        self._average_model = None
 
-    def _swap(self, module: LightningModule) -> None:
-        for weight, average in zip(module.parameters(), self.average, strict=False):
-            weight.data, average.data = average.data, weight.data
+    def on_save_checkpoint(
+        self, trainer: Trainer, module: LightningModule, stored: dict[str, Any]
+    ) -> None:
+        if self._average_model is not None:
+            super().on_save_checkpoint(trainer, module, stored)
 
-    def state_dict(self) -> dict[str, Any]:
-        return {"updates": self.updates, "average": self.average}
+    def on_load_checkpoint(
+        self, trainer: Trainer, module: LightningModule, stored: dict[str, Any]
+    ) -> None:
+        if self._average_model is None:
+            return
+        if "average" in stored:
+            stored = stored | {
+                "state_dict": stored["average"],
+                "current_model_state": stored["state_dict"],
+            }
+        super().on_load_checkpoint(trainer, module, stored)
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.updates, self.average = state["updates"], state["average"]
+
+def keep_latest_weights(stored: dict[str, Any]) -> None:
+    """For `last.ckpt`."""
+    if "current_model_state" in stored:
+        stored["average"] = stored["state_dict"]
+        stored["state_dict"] = stored.pop("current_model_state")
+
+
+def keep_scored_weights(trainer: Trainer, stored: dict[str, Any]) -> None:
+    """Lightning asks no callback about a checkpoint of the weights alone, and so would save
+    weights that were never scored."""
+    for callback in trainer.callbacks:  # type: ignore[attr-defined]
+        if isinstance(callback, WeightAveraging) and trainer.state.fn == "fit":
+            own = {"state_dict": stored["state_dict"]}
+            callback.on_save_checkpoint(trainer, trainer.lightning_module, own)
+            stored["state_dict"] = own["state_dict"]

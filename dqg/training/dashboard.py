@@ -27,10 +27,13 @@ SECTIONS = {
     "Scores": [
         *_panels("bars", "val/bleu4", "val/rouge_l", "val/selection_f1"),
         *_panels("bars", "test/bleu4", "test/rouge_l", "test/selection_f1"),
+        Panel("table", "tables/slices"),
     ],
     "Training curves": [
         *_panels("curve", "train/loss", "val/loss", "val/bleu4", "val/rouge_l"),
         *_panels("curve", "train/selection_f1", "val/selection_f1"),
+        *_panels("curve", "train/loss_step", "train/grad_norm"),
+        Panel("curves matching", "^lr-.+$"),
     ],
     # By pattern, because the features and the edge labels depend on the graph builder.
     "Probes": [

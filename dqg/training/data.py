@@ -1,118 +1,258 @@
-"""Graph stores as Lightning's data loaders."""
+"""The LightningDataModule: the settings' splits as graphs, a vocabulary and batches."""
 
-import signal
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from pytorch_lightning import LightningDataModule
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader, DistributedSampler
 
-from dqg.api import Model
-from dqg.config.components import instantiate
+from dqg.config.nested import flatten
 from dqg.config.settings import Settings
 from dqg.data.batch import Batch, Collator
-from dqg.data.cache import GraphCache
-from dqg.data.sampling import TrainingBatches, scoring_batches
-from dqg.data.sources import Source, Split
-from dqg.data.spelling import check_spelling
+from dqg.data.describing import describe
+from dqg.data.overlap import is_among, store_hashes, without_trained
+from dqg.data.sampling import TrainingBatches, parts_by_size, scoring_batches
+from dqg.data.sources import Split
+from dqg.data.spelling import Spelling, check_spelling
+from dqg.data.splits import open_splits, source_of, split_hashes
 from dqg.data.store import GraphStore
+from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
-from dqg.graphs.kinds import builder_from
-from dqg.training.checkpoints import STOP_SIGNALS
+from dqg.training.initial_weights import initial_vocabulary
+from dqg.training.workers import worker_options
+
+log = logging.getLogger(__name__)
 
 SCORING_BATCH_SIZE = 64
-WORKERS = {"cuda": 2}
+
+Parts = Batch | list[Batch]  # A training batch whose examples differ greatly in length is a list.
 
 
-def open_splits(settings: Settings, *needed: Split, test: bool = False) -> dict[Split, GraphStore]:
-    """The stores of the `needed` splits and, if asked for and the data has one, of test."""
-    source = instantiate("data", settings.data, Source)
-    builder = builder_from(settings.graph)
-    for split in needed:
-        if not source.has(split):
-            raise DqgError(f"the data has no {split} split: name a file with data.{split}=")
-    splits = [*needed, "test"] if test and source.has("test") else needed
-    return GraphCache(settings.cache_dir, source, builder).prepare(splits)
+def parts_of(batch: Parts) -> list[Batch]:
+    return [batch] if isinstance(batch, Batch) else list(batch)
 
 
-class Batches(Dataset[Batch]):
-    """A store, indexed by the positions of a whole batch. With none, it gives a filler."""
-
-    def __init__(self, store: GraphStore, collate: Collator) -> None:
-        self.store, self.collate = store, collate
-
-    def __getitem__(self, positions: np.ndarray) -> Batch:
-        return self.collate(self.store.take(positions if len(positions) else [0]), positions)
-
-
-class GraphData(LightningDataModule):
+class GraphDataModule(LightningDataModule):
     """Processes share each training batch, and take turns at whole scoring batches. So any number
-    of them sees the batches that one would."""
+    of them sees the batches that one would.
 
-    def __init__(
-        self, model: Model, stores: dict[Split, GraphStore], start: tuple[int, int] = (0, 0)
-    ) -> None:
-        """`start` is the epoch and batch to resume at."""
+    Batches are spelt with the vocabulary of the Trainer's module, and valid and test leave out
+    the examples that this module was trained on.
+    """
+
+    def __init__(self, settings: Settings, test_split: Split = "test") -> None:
+        """`test_split` is the one that `Trainer.test` scores."""
         super().__init__()
-        self.settings, self.collate, self.stores = model.settings, model.collate, stores
-        self.start, pretrained = start, model.vocabulary.pretrained
-        # Of all splits now, so that a test example that is too long doesn't wait for training.
-        self.spelling = {
-            split: check_spelling(split, store, pretrained)
-            for split, store in stores.items()
-            if pretrained
-        }
+        self.settings, self.test_split = settings, test_split
+        self.stores: dict[Split, GraphStore] = {}  # those opened so far, with nothing left out
+        self.report: dict[str, dict[str, object]] = {}  # their figures and faults
+        self._start = 0, 0  # the epoch and batch to resume at
+        self._unseen: dict[tuple[Split, bytes], GraphStore] = {}
+        self._spellings: dict[tuple[int, int], Spelling] = {}
+
+    def open(self, *splits: Split) -> None:
+        """Build these splits' graphs or read them from the cache, and say what they hold."""
+        if missing := [split for split in splits if split not in self.stores]:
+            opened = open_splits(self.settings, *missing)
+            self.stores |= opened
+            self.report |= describe(opened)
+
+    def open_for_training(self) -> list[Split]:
+        """Test is opened too, so that a fault in it doesn't wait until training is over."""
+        splits: list[Split] = ["train", "valid"]
+        if self.settings.test and source_of(self.settings).has("test"):
+            splits.append("test")
+        self.open(*splits)
+        return splits
+
+    @cached_property
+    def training_store(self) -> GraphStore:
+        settings = self.settings
+        train, *scored = (self.stores[split] for split in self.open_for_training())
+        if settings.overlap == "drop_from_scores":
+            return train
+        held_out = [store_hashes(store) for store in scored]
+        if not settings.test and source_of(settings).has("test"):
+            held_out.append(split_hashes(settings, "test"))
+        shared = is_among(store_hashes(train), np.concatenate(held_out))
+        if shared.all():
+            raise DqgError("every training example is also in valid or test, so none is left")
+        if shared.any():
+            log.warning(f"train: leaving out {shared.sum():,} examples that valid or test has too")
+        return train.without(np.flatnonzero(shared))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return initial_vocabulary(self.settings, self.training_store)
+
+    @cached_property
+    def hashes(self) -> np.ndarray:
+        """Of the training examples."""
+        return np.unique(store_hashes(self.training_store))
+
+    @cached_property
+    def content_hashes(self) -> dict[str, str]:
+        """Of each split that a run uses."""
+        return {split: self.stores[split].content_hash() for split in self.open_for_training()}
+
+    def unseen(self, split: Split, trained_on: np.ndarray | None) -> GraphStore:
+        """The split, less the examples with these hashes."""
+        self.open(split)
+        key = split, b"" if trained_on is None else trained_on.tobytes()
+        if key not in self._unseen:
+            self._unseen[key] = without_trained(self.stores[split], split, trained_on)
+        return self._unseen[key]
+
+    def describe(self, trained_on: np.ndarray | None) -> dict[str, dict[str, object]]:
+        """For `data.json`: each open split's figures and faults, and what is left out of it."""
+        report = {split: dict(figures) for split, figures in self.report.items()}
+        for split in self.stores:
+            if split != "train":
+                store = self.unseen(split, trained_on)
+                report[split] |= {"examples": len(store), "also_in_train": store.left_out_ids}
+            elif "training_store" in vars(self):
+                store = self.training_store
+                report[split] |= {"examples": len(store), "left_out": store.left_out_ids}
+        return report
+
+    def scored(self, split: Split) -> GraphStore:
+        """The split's examples that the Trainer's module is scored on."""
+        return self.unseen(split, getattr(self._module, "trained_on", None))
+
+    def spelling(self, split: Split, store: GraphStore, vocabulary: Vocabulary) -> Spelling | None:
+        """How T5's or BART's tokeniser fares on the examples. It refuses those too long."""
+        if not (pretrained := vocabulary.pretrained):
+            return None
+        if (key := (id(store), hash(pretrained))) not in self._spellings:
+            self._spellings[key] = check_spelling(split, store, pretrained)
+        return self._spellings[key]
+
+    def setup(self, stage: str) -> None:
+        self._start = 0, 0
+        self._refuse_other_input()
+        if stage == "fit" and "test" in self.open_for_training():
+            self._lengths("train", self.training_store)
+            self._lengths("test", self.stores["test"])  # A test example may be too long for BART.
+
+    def train_dataloader(self) -> DataLoader[Parts]:
+        settings, store = self.settings, self.training_store
+        source, question = self._lengths("train", store)
+        written = question if settings.generates else None
+        order = TrainingBatches(
+            source, written, settings.batch_size, settings.seed, self._share, self._start
+        )
+        collate = partial(_in_parts, store, self._collator, source)
+        if self.trainer and self.trainer.overfit_batches:  # the same batches in every epoch
+            order.start, order.epoch = (0, 0), 0
+            return self._loader(list(order), None, collate)
+        return self._loader(np.arange(len(store)), _AlreadyShared(order), collate)
+
+    def val_dataloader(self) -> DataLoader[Batch]:
+        return self._scoring_loader("valid")
+
+    def test_dataloader(self) -> DataLoader[Batch]:
+        return self._scoring_loader(self.test_split)
+
+    def predict_dataloader(self) -> DataLoader[Parts]:
+        """The whole test split in the file's order, or valid if there is none."""
+        split = self.test_split if source_of(self.settings).has(self.test_split) else "valid"
+        store = self.unseen(split, None)
+        source, size = self._lengths(split, store)[0], SCORING_BATCH_SIZE
+        batches = np.split(np.arange(len(store)), range(size, len(store), size))
+        return self._shared_loader(batches, partial(_in_parts, store, self._collator, source))
+
+    def state_dict(self) -> dict[str, Any]:
+        """Where training stands, so that it resumes with the next batch."""
+        assert self.trainer
+        done = self.trainer.fit_loop.epoch_loop.batch_progress.current.processed
+        if done and done >= self.trainer.num_training_batches:
+            return {"epoch": self.trainer.current_epoch + 1, "batch": 0}
+        return {"epoch": self.trainer.current_epoch, "batch": done}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._start = state_dict["epoch"], state_dict["batch"]
 
     @property
-    def share(self) -> slice:
+    def _module(self) -> Any:
+        return self.trainer.lightning_module if self.trainer else None
+
+    @property
+    def _collator(self) -> Collator:
+        vocabulary = getattr(self._module, "vocabulary", None) or self.vocabulary
+        return Collator(vocabulary, self.settings.edges, self.settings.labels)
+
+    @property
+    def _share(self) -> slice:
         if self.trainer is None:
             return slice(None)
         return slice(self.trainer.global_rank, None, self.trainer.world_size)
 
-    def train_dataloader(self) -> DataLoader[Batch]:
-        settings, (source, question) = self.settings, self._lengths("train")
-        written = question if settings.generates else None
-        order = TrainingBatches(
-            source, written, settings.batch_size, settings.seed, self.share, self.start
+    def _refuse_other_input(self) -> None:
+        """A model that is given other graphs than it expects would be scored without a word."""
+        theirs = getattr(self._module, "settings", self.settings)
+        ours, theirs = (
+            flatten(side.model_dump(include={"graph", "edges", "labels"}))
+            for side in (self.settings, theirs)
         )
-        return self._loader("train", order)
+        for key in sorted(ours.keys() & theirs.keys() - {"graph.parser"}):
+            if ours[key] != theirs[key]:
+                raise DqgError(
+                    f"the data has {key}={ours[key]}, and the module {key}={theirs[key]}: "
+                    "use GraphDataModule(module.settings), or change the module's as you load it"
+                )
 
-    def val_dataloader(self) -> DataLoader[Batch]:
-        return self.scoring_loader("valid")
-
-    def test_dataloader(self) -> DataLoader[Batch]:
-        return self.scoring_loader("test")
-
-    def scoring_loader(self, split: Split) -> DataLoader[Batch]:
-        batches = scoring_batches(self._lengths(split)[0], SCORING_BATCH_SIZE)
-        return self._loader(split, batches[self.share] or [np.zeros(0, int)])
-
-    def _lengths(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
+    def _lengths(self, split: Split, store: GraphStore) -> tuple[np.ndarray, np.ndarray]:
         """Of the sources and the questions, in the words or subwords that the model reads."""
-        if spelt := self.spelling.get(split):
+        if spelt := self.spelling(split, store, self._collator.vocabulary):
             return spelt.source, spelt.question
-        return self.stores[split].lengths("tokens"), self.stores[split].lengths("question_tokens")
+        return store.lengths("tokens"), store.lengths("question_tokens")
 
-    def _loader(self, split: Split, order: Iterable[np.ndarray]) -> DataLoader[Batch]:
-        # A CPU cuts its batches itself, in a few percent of a step. A GPU must not wait for that.
+    def _scoring_loader(self, split: Split) -> DataLoader[Batch]:
+        store = self.scored(split)
+        batches = scoring_batches(self._lengths(split, store)[0], SCORING_BATCH_SIZE)
+        return self._shared_loader(batches, partial(_collate, store, self._collator))
+
+    def _shared_loader(self, batches: list[np.ndarray], collate: Any) -> DataLoader[Any]:
+        own = batches[self._share] or [np.zeros(0, int)]
+        alone = self._share.step in (None, 1)
+        return self._loader(own, None if alone else _AlreadyShared(range(len(own))), collate)
+
+    def _loader(self, dataset: Any, sampler: Any, collate: Any) -> DataLoader[Any]:
+        """`dataset[index]`, for each of the sampler's indices, is the positions of one batch."""
         device = self.trainer.strategy.root_device.type if self.trainer else "cpu"
         return DataLoader(
-            Batches(self.stores[split], self.collate),
-            batch_size=None,
-            sampler=order,  # Lightning doesn't call set_epoch on a batch sampler.
-            collate_fn=_unchanged,
-            num_workers=WORKERS.get(device, 0),
-            worker_init_fn=_outlast_signals,
-            pin_memory=device == "cuda",
+            dataset, batch_size=None, sampler=sampler, collate_fn=collate, **worker_options(device)
         )
 
 
-def _outlast_signals(_: int) -> None:
-    """A signal to the whole job must not kill the loader while training is about to save."""
-    for number in STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+class _AlreadyShared(DistributedSampler[Any]):
+    """This process's own indices. Lightning would split any other kind of sampler once more."""
+
+    def __init__(self, indices: TrainingBatches | Sequence[int]) -> None:
+        self.indices = indices
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.indices)
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def set_epoch(self, epoch: int) -> None:
+        if isinstance(self.indices, TrainingBatches):
+            self.indices.set_epoch(epoch)
 
 
-def _unchanged(batch: Any) -> Batch:
-    return batch
+def _collate(store: GraphStore, collate: Collator, positions: np.ndarray) -> Batch:
+    """With no positions it gives a filler, which counts for nothing."""
+    return collate(store.take(positions if len(positions) else [0]), positions)
+
+
+def _in_parts(
+    store: GraphStore, collate: Collator, lengths: np.ndarray, positions: np.ndarray
+) -> Parts:
+    if len(positions) and len(parts := parts_by_size(lengths[positions])) > 1:
+        return [_collate(store, collate, positions[part]) for part in parts]
+    return _collate(store, collate, positions)

@@ -1,163 +1,294 @@
-"""The LightningModule: one step of training or scoring, and what an epoch logs."""
+"""The LightningModule: what a step of training, scoring or prediction does."""
 
 import logging
-import math
-from typing import Any
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import torch
-from pytorch_lightning import LightningModule
+from pytorch_lightning import Callback, LightningModule
 from pytorch_lightning.utilities import move_data_to_device
 from torch import Tensor
+from torch.optim import Optimizer
+from torch.utils.checkpoint import checkpoint as recomputed
 
 from dqg.api import Model
+from dqg.config.settings import Settings
+from dqg.config.trust import refuse_untrusted, stored_settings
 from dqg.data.batch import Batch
-from dqg.errors import Diverged
-from dqg.metrics.questions import score_questions
-from dqg.model.loss import loss_terms
+from dqg.data.sampling import WORDS_PER_PASS
+from dqg.data.splits import training_hashes
+from dqg.data.vocabulary import Vocabulary
+from dqg.errors import DqgError
+from dqg.model.building import build_network
+from dqg.model.intervention import Intervention
+from dqg.model.loss import loss_terms, loss_weights
 from dqg.model.network import Output
-from dqg.model.questions import as_questions
 from dqg.runs import checkpoint
-from dqg.training.optimizer import Adam, clip_gradients
-from dqg.training.tally import Counted, Tally
+from dqg.runs.checkpoint_migrations import migrate_checkpoint
+from dqg.training.averaging import keep_scored_weights
+from dqg.training.checkpoints import use_safe_files
+from dqg.training.data import GraphDataModule, Parts, parts_of
+from dqg.training.default_callbacks import default_callbacks
+from dqg.training.epoch_scores import BatchSums, EpochScores, split_scores, summarise
+from dqg.training.hardware import check_trainer, gather
+from dqg.training.initial_weights import load_initial_weights
+from dqg.training.loggers import log_figures
+from dqg.training.optimizer import build_optimizer, clip_gradients, gradient_norm, named_rates
+from dqg.training.predictions import Line, predict
+from dqg.training.schedule import Schedule, build_schedule
 
 log = logging.getLogger(__name__)
 
-Line = dict[str, Any]  # of predictions.jsonl
-
 
 class QuestionModule(LightningModule):
-    """A batch without `positions` only keeps a process in step, and counts for nothing."""
+    """The network with its loss, optimiser, schedule, early stopping and weight averaging.
 
-    def __init__(self, model: Model) -> None:
+    All of them follow the settings under any Trainer.
+    """
+
+    _has_stored_weights = False
+
+    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
         super().__init__()
-        self.bundle, self.network, self.settings = model, model.network, model.settings
-        self.tally = Tally(self.settings, training=True)
-        self._scored: dict[tuple[int, ...], tuple[Counted, list[Line]]] = {}  # by positions
+        self.settings, self.vocabulary = settings, vocabulary
+        self.splits: dict[str, str] = {}  # the hash of each split of its data
+        self.trained_on: np.ndarray | None = None  # the hashes of its training examples
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(settings.seed)
+            self.network = build_network(settings, vocabulary)
+            if not self._has_stored_weights:
+                self.trained_on = load_initial_weights(self.network, settings, vocabulary)
+        self.loss_weights = loss_weights(settings)
+        self.epoch_scores = EpochScores(self.loss_weights)
+        self._step_sums: list[Tensor] = []  # of each batch since the optimiser's last step
+        self._scored: dict[tuple[int, ...], tuple[BatchSums, list[Line]]] = {}  # by positions
         # Of the split that was scored last:
         self.scores: dict[str, float] = {}
         self.predictions: list[Line] = []
+
+    def forward(self, batch: Batch, intervention: Intervention | None = None) -> Output:
+        return self.network(batch, intervention)
+
+    def as_model(self) -> Model:
+        """What `dqg.load` returns, on this module's own weights."""
+        model = Model(self.settings, self.vocabulary, self.network)
+        model.trained_on = self.trained_on
+        return model
+
+    def setup(self, stage: str) -> None:
+        check_trainer(self.trainer)
+        use_safe_files(self.trainer)
+        if stage == "fit" and isinstance(data := self.trainer.datamodule, GraphDataModule):  # type: ignore[attr-defined]
+            self.note_training_data(data)
+
+    def note_training_data(self, data: GraphDataModule) -> None:
+        self.splits, self.trained_on = data.content_hashes, _union(self.trained_on, data.hashes)
+
+    # Training
+
+    def on_fit_start(self) -> None:
+        for logger in self.loggers if self.trainer.enable_autolog_hparams else []:
+            logger.log_hyperparams(self.settings.model_dump(mode="json"))
+
+    def on_train_batch_start(self, batch: Parts, batch_idx: int) -> None:
+        # Each step has its own seed, so a resumed run drops out what an unbroken one would.
+        place = [self.settings.seed, self.current_epoch, batch_idx, self.global_rank]
+        seed = int(np.random.SeedSequence(place).generate_state(1)[0])
+        # Seeding all devices takes milliseconds, even where there are none.
+        (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)
+
+    def training_step(self, batch: Parts, batch_idx: int = 0) -> Tensor:
+        parts = parts_of(batch)
+        if sum(part.source.words.numel() for part in parts) <= WORDS_PER_PASS:
+            counted = [self._sums(self(part), part) for part in parts]
+        else:  # Only one part's activations are in memory at a time, at the cost of a second pass.
+            counted = [
+                recomputed(self._pass, part, part.question, use_reentrant=False) for part in parts
+            ]
+        # A process with no example of its own gets a filler, so that it joins in DDP's exchange.
+        is_real = len(parts[0].positions) > 0
+        for sums in counted * is_real:
+            self.epoch_scores.add(sums)
+        totals, counts = both = torch.stack([sums.terms for sums in counted]).sum(0) * is_real
+        self._step_sums.append(both.detach())
+        # DDP averages gradients, so dividing by the mean count weighs every token and node alike.
+        means = totals / self.trainer.strategy.reduce(counts.detach().clone(), reduce_op="mean")
+        return sum(w * mean for w, mean in zip(self.loss_weights.values(), means, strict=True))
+
+    def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
+        step, every = self.global_step + 1, self.trainer.log_every_n_steps  # type: ignore[attr-defined]
+        sums, self._step_sums = self._step_sums, []
+        if sums and every and step % every == 0:
+            totals, counts = self.trainer.strategy.reduce(torch.stack(sums).sum(0), reduce_op="sum")
+            losses = self.epoch_scores.losses(totals, counts)
+            figures = {f"train/{name}_step": value for name, value in losses.items()}
+            figures["train/grad_norm"] = float(gradient_norm(self.parameters()))
+            self.log("loss", losses["loss"], prog_bar=True, logger=False)
+            log_figures(self, figures | named_rates(optimizer), step)
+
+    def configure_gradient_clipping(
+        self, optimizer: Any, gradient_clip_val: Any = None, gradient_clip_algorithm: Any = None
+    ) -> None:
+        # Lightning's own refuses a fused optimiser in mixed precision.
+        if gradient_clip_val is None:
+            gradient_clip_val = self.settings.trainer.get("gradient_clip_val")
+        if gradient_clip_val:
+            clip_gradients(self.parameters(), gradient_clip_val, gradient_clip_algorithm == "value")
+
+    def optimizer_step(self, *arguments: Any, **keywords: Any) -> None:
+        super().optimizer_step(*arguments, **keywords)
+        self.zero_grad()  # Lightning would keep the gradients through the next forward pass.
+
+    def on_train_epoch_end(self) -> None:
+        figures = self.epoch_scores.close()
+        log_figures(self, {f"train/{name}": value for name, value in figures.items()})
+        if self.trainer.is_global_zero:
+            scored = f" | valid {summarise(self.scores)}" if self.scores else ""
+            log.info(f"epoch {self.current_epoch + 1}: train {summarise(figures)}{scored}")
+        self.scores = {}
+
+    def configure_optimizers(self) -> Any:
+        optimizer = build_optimizer(self.network, self.settings, self.trainer.precision)
+        schedule = build_schedule(optimizer, self.settings, self.trainer)
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def configure_callbacks(self) -> list[Callback]:
+        return default_callbacks(self.settings, self.trainer)
+
+    @property
+    def lr(self) -> float:
+        """Lightning's learning-rate finder sets this."""
+        return self.settings.optimizer.lr
+
+    @lr.setter
+    def lr(self, rate: float) -> None:
+        self.settings = self.settings.changed({"optimizer": {"lr": rate}})
+
+    # Scoring and predicting, in fp32 so that neither batch nor hardware changes a question
+
+    def validation_step(self, batch: Batch, batch_idx: int = 0) -> None:
+        if len(batch.positions):
+            with torch.autocast(self.device.type, enabled=False):
+                output = self(batch)
+                sums = move_data_to_device(self._sums(output, batch), "cpu")
+                lines = predict(self.as_model(), batch, output.selection, output.memory)
+            self._scored[tuple(batch.positions.tolist())] = sums, lines
+
+    def test_step(self, batch: Batch, batch_idx: int = 0) -> None:
+        self.validation_step(batch, batch_idx)
+
+    def predict_step(self, batch: Parts, batch_idx: int = 0) -> list[Line]:
+        """The batch's lines of `predictions.jsonl`."""
+        lines: dict[int, Line] = {}
+        with torch.autocast(self.device.type, enabled=False):
+            for part in parts_of(batch):
+                found = self.network.reason(part, self.network.read(part))
+                lines.update(zip(part.positions, predict(self.as_model(), part, *found)))  # noqa: B905
+        return [lines[position] for position in sorted(lines)]
+
+    def on_validation_start(self) -> None:
+        self._scored = {}  # An earlier loop may have been stopped halfway.
+
+    def on_test_start(self) -> None:
+        self._scored = {}
+
+    def on_validation_epoch_end(self) -> None:
+        self._finish_scoring("val")
+        if self.trainer.sanity_checking:
+            self.scores = {}
+        elif self.trainer.state.fn == "fit" and isinstance(own := self.lr_schedulers(), Schedule):
+            own.after_validation(self.valid_score)
+
+    def on_test_epoch_end(self) -> None:
+        self._finish_scoring("test")
 
     @property
     def valid_score(self) -> float:
         return self.scores[self.settings.monitor.removeprefix("val/")]
 
-    def on_train_batch_start(self, batch: Batch, index: int) -> None:
-        # Each step has its own seed, so a resumed run drops out what an unbroken one would.
-        place = [self.settings.seed, self.current_epoch, index, self.global_rank]
-        seed = int(np.random.SeedSequence(place).generate_state(1)[0])
-        # Seeding all devices takes milliseconds, even where there are none.
-        (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)
+    def _pass(self, batch: Batch, _on_device: Tensor) -> BatchSums:
+        """The tensor tells torch on which device dropout must be repeated."""
+        return self._sums(self(batch), batch)
 
-    def training_step(self, batch: Batch) -> Tensor:
-        counted, real = self._count(self.network(batch), batch), len(batch.positions) > 0
-        if real:
-            self.tally.add(counted)
-        totals = torch.stack([self.tally.weights[n] * t for n, (t, _) in counted.terms.items()])
-        counts = torch.stack([count for _, count in counted.terms.values()]).float() * real
-        # DDP averages gradients, so dividing by the mean count weighs every token and node alike.
-        return (totals * real / self.trainer.strategy.reduce(counts, reduce_op="mean")).sum()
-
-    def on_train_epoch_end(self) -> None:
-        figures = self.tally.close()
-        self._log_epoch("train", figures)
-        scored = f" | valid {summarise(self.scores)}" if self.scores else ""
-        log.info(f"epoch {self.current_epoch + 1}: train {summarise(figures)}{scored}")
-        self.scores = {}
-
-    def validation_step(self, batch: Batch) -> None:
-        if not len(batch.positions):
-            return
-        # In fp32, so that neither the batch nor the training precision changes a question.
-        with torch.autocast(self.device.type, enabled=False):
-            output = self.network(batch)
-            lines = batch.rows.select(["id", "context", "answer", "question"]).to_pylist()
-            if output.memory:
-                found = self.network.backbone.generate(output.memory, self.settings.search)
-                questions = as_questions(found, batch, self.bundle.vocabulary, self.settings.search)
-                for line, (best,) in zip(lines, questions, strict=True):
-                    line.update(prediction=best.text, score=best.score)
-        if output.selection is not None:
-            per_example = output.selection.sigmoid().split(batch.graphs.ptr.diff().tolist())
-            for line, probabilities in zip(lines, per_example, strict=True):
-                line["selection"] = [round(p, 4) for p in probabilities.tolist()]
-        counted = move_data_to_device(self._count(output, batch), "cpu")
-        self._scored[tuple(batch.positions.tolist())] = counted, lines
-
-    def test_step(self, batch: Batch) -> None:
-        self.validation_step(batch)
-
-    def on_validation_epoch_end(self) -> None:
-        self._finish_scoring("val")
-
-    def on_test_epoch_end(self) -> None:
-        self._finish_scoring("test")
-
-    def _count(self, output: Output, batch: Batch) -> Counted:
-        terms = {
-            n: term for n, term in loss_terms(output, batch).items() if n in self.tally.weights
-        }
-        return Counted(terms, output.selection, batch.graphs.relevant)
+    def _sums(self, output: Output, batch: Batch) -> BatchSums:
+        terms = loss_terms(output, batch)
+        pairs = [torch.stack([part.float() for part in terms[name]]) for name in self.loss_weights]
+        return BatchSums(torch.stack(pairs, dim=1), output.selection, batch.graphs.relevant)
 
     def _finish_scoring(self, stage: str) -> None:
-        batches = {key: batch for part in self._gather(self._scored) for key, batch in part.items()}
-        self._scored = {}
-        tally, lines = Tally(self.settings, training=False), dict[int, Line]()
-        for positions in sorted(batches):
-            tally.add(batches[positions][0])
-            lines.update(zip(positions, batches[positions][1], strict=True))
-        self.scores, self.predictions = tally.close(), [lines[at] for at in sorted(lines)]
-        if self.settings.generates:
-            self.scores |= score_questions(
-                [line["prediction"] for line in self.predictions],
-                [line["question"] for line in self.predictions],
-                meteor=False,  # Its start-up would slow every epoch.
-            )
-        self._log_epoch(stage, self.scores)
+        every = gather(self.trainer, self._scored)
+        batches = {positions: batch for own in every for positions, batch in own.items()}
+        self._scored, lines = {}, dict[int, Line]()
+        for positions, (_, found) in batches.items():
+            lines.update(zip(positions, found, strict=True))
+        self.predictions = [lines[position] for position in sorted(lines)]
+        sums = [batches[positions][0] for positions in sorted(batches)]
+        self.scores = split_scores(self.epoch_scores, sums, self.predictions)
+        log_figures(self, {f"{stage}/{name}": value for name, value in self.scores.items()})
 
-    def _log_epoch(self, stage: str, figures: dict[str, float]) -> None:
-        if not math.isfinite(figures["loss"]):
-            raise Diverged
-        # Lightning's own step count drifts when a run is resumed.
-        when = {"step": float(self.global_step), "epoch": float(self.current_epoch)}
-        self.log_dict(when | {f"{stage}/{name}": value for name, value in figures.items()})
-
-    def _gather(self, ours: Any) -> list[Any]:
-        """Every process's value, in the order of their ranks."""
-        every = [ours] * self.trainer.world_size
-        if len(every) > 1:
-            torch.distributed.all_gather_object(every, ours)
-        return every
-
-    def configure_optimizers(self) -> Adam:
-        fused = self.trainer.precision != "16-mixed"  # Fused, it would unscale after the clipping.
-        rates = self.settings.optimizer
-        pretrained = set(self.network.backbone.pretrained_parameters())
-        trained = [weight for weight in self.parameters() if weight.requires_grad]
-        new, old = ([w for w in trained if (w in pretrained) == side] for side in (False, True))
-        groups = [
-            {"params": new, "lr": rates.lr},
-            {"params": old, "lr": rates.pretrained_lr or rates.lr},
-        ]
-        return Adam([group for group in groups if group["params"]], fused=fused)
-
-    def configure_gradient_clipping(
-        self, optimizer: Any, gradient_clip_val: Any = None, gradient_clip_algorithm: Any = None
-    ) -> None:
-        # Lightning's own takes neither sparse gradients nor, in mixed precision, a fused optimiser.
-        if gradient_clip_val:
-            clip_gradients(self.parameters(), gradient_clip_val, gradient_clip_algorithm == "value")
+    # Checkpoints
 
     def on_save_checkpoint(self, stored: dict[str, Any]) -> None:
-        stored["dqg"] = checkpoint.header(self.settings, self.bundle.vocabulary.to_dict())
-        stored["tallies"] = self._gather(self.tally.sums())
+        vocabulary = self.vocabulary.to_dict()
+        stored["dqg"] = checkpoint.header(self.settings, vocabulary, self.splits, self.trained_on)
+        if "optimizer_states" in stored:
+            stored["epoch_scores"] = gather(self.trainer, self.epoch_scores.sums())
+        else:
+            keep_scored_weights(self.trainer, stored)
 
     def on_load_checkpoint(self, stored: dict[str, Any]) -> None:
-        # By turns, as the number of devices may have changed.
-        for sums in stored["tallies"][self.global_rank :: self.trainer.world_size]:
-            self.tally.add_sums(sums)
+        found = checkpoint.unpack(migrate_checkpoint(stored), Path(self.trainer.ckpt_path or ""))
+        if found.vocabulary != self.vocabulary.to_dict():
+            raise DqgError(
+                "the checkpoint has another vocabulary than this module: "
+                "use QuestionModule.load_from_checkpoint"
+            )
+        if self.trainer.state.fn != "fit":
+            self.splits, self.trained_on = found.splits, training_hashes(found, self.settings)
+            return
+        self.trained_on = _union(self.trained_on, found.trained_on)
+        self.epoch_scores.reset()
+        # The number of processes may have changed, so each takes every nth of the saved sums.
+        for sums in stored.get("epoch_scores", [])[self.global_rank :: self.trainer.world_size]:
+            self.epoch_scores.add_sums(sums)
+
+    @classmethod
+    def load_from_checkpoint(  # type: ignore[override]
+        cls,
+        checkpoint_path: str | Path,
+        map_location: torch.device | str | None = None,
+        *,
+        strict: bool = True,
+        weights_only: bool = True,
+        trust: Collection[str] = (),
+        **keywords: Any,
+    ) -> Self:
+        """As safe as `dqg.load`, whatever `weights_only` says. A keyword that names a setting
+        changes it, as there; any other goes to a subclass's constructor."""
+        stored = checkpoint.read(checkpoint_path)
+        changes = {key: keywords.pop(key) for key in keywords.keys() & Settings.model_fields}
+        refuse_untrusted(stored.config, trust, "optimizer", "scheduler")
+        settings = stored_settings(stored.config, changes, trust)
+        module = cls.for_stored_weights(
+            settings, Vocabulary.from_dict(stored.vocabulary), **keywords
+        )
+        module.load_state_dict(stored.state_dict, strict=strict)
+        module.splits, module.trained_on = stored.splits, training_hashes(stored, settings)
+        return module.to(map_location or "cpu")
+
+    @classmethod
+    def for_stored_weights(
+        cls, settings: Settings, vocabulary: Vocabulary, **keywords: Any
+    ) -> Self:
+        """A module that skips downloads, word vectors and `init_from`, as a checkpoint follows."""
+        module = cls.__new__(cls)
+        module._has_stored_weights = True  # set this way, so that a subclass needn't pass it on
+        module.__init__(settings, vocabulary, **keywords)  # type: ignore[misc]
+        return module
 
 
-def summarise(scores: dict[str, float]) -> str:
-    shown = ("loss", "selection_acc", "selection_f1", "selection_ap", "bleu4")
-    return ", ".join(f"{name} {scores[name]:.2f}" for name in shown if name in scores)
+def _union(*hashes: np.ndarray | None) -> np.ndarray | None:
+    known = [each.ravel() for each in hashes if each is not None]
+    return np.unique(np.concatenate(known)) if known else None

@@ -1,75 +1,63 @@
-"""Adam and gradient clipping for models whose embedding tables have sparse gradients."""
+"""The optimiser that the settings name, and the norm and clipping of gradients."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim import Optimizer
 
-from dqg.errors import Diverged
+from dqg.config.settings import OptimizerSettings, Settings
+from dqg.errors import DqgError
+from dqg.model.network import Network
+from dqg.training.components import build
 
 
-class Adam(torch.optim.Adam):
-    """A table with a sparse gradient gets Adam with no momentum, on the touched rows alone.
+def build_optimizer(network: Network, settings: Settings, precision: str) -> Optimizer:
+    rates, pretrained = settings.optimizer, set(network.backbone.pretrained_parameters())
+    trained = [weight for weight in network.parameters() if weight.requires_grad]
+    groups: list[dict[str, Any]] = [{"params": [w for w in trained if w not in pretrained]}]
+    if old := [weight for weight in trained if weight in pretrained]:
+        rate = rates.pretrained_lr or rates.lr
+        groups = [groups[0] | {"name": "new"}, {"params": old, "lr": rate, "name": "pretrained"}]
+    return optimizer_for([group for group in groups if group["params"]], rates, precision)
 
-    Momentum would spread a rare word's step over the next few dozen updates, and so rewrite the
-    whole table each time. Without it the word moves about as far, at once.
-    """
 
-    def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        loss = closure() if closure else None
-        for group in self.param_groups:
-            for table in group["params"]:
-                if table.grad is not None and table.grad.is_sparse:
-                    self._update_rows(table, table.grad.coalesce(), group)
-                    table.grad = None
-        super().step()
-        # Lightning would keep them through the next forward pass, and they would split the heap.
-        self.zero_grad()
-        return loss
+def optimizer_for(groups: Any, settings: OptimizerSettings, precision: str) -> Optimizer:
+    component = {**(settings.model_extra or {}), "lr": settings.lr}
+    # The fused kernel computes the same update, several times faster. Under fp16's loss scaling
+    # it would unscale the gradients only after they had been clipped.
+    fuses = precision != "16-mixed" and not component.get("foreach")
+    if component.get("fused") and precision == "16-mixed":
+        raise DqgError("optimizer.fused: with 16-mixed, scaled gradients would be clipped")
+    optimizer = build("optimizer", component, groups, **({"fused": True} if fuses else {}))
+    if not isinstance(optimizer, Optimizer):
+        raise DqgError(f"optimizer._target_={component['_target_']} makes no optimiser")
+    return optimizer
 
-    @torch.no_grad()
-    def _update_rows(self, table: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
-        state, decay = self.state[table], group["betas"][1]
-        if not state:
-            state.update(
-                step=torch.zeros(()),
-                exp_avg_sq=torch.zeros_like(table),
-                touched=table.new_zeros(len(table), 1),
-            )
-        state["step"] += 1
-        rows, values, step = gradient.indices()[0], gradient.values(), state["step"]
-        # A row's mean square catches up on its decay when the row is next touched.
-        squares = state["exp_avg_sq"].index_select(0, rows)
-        squares.mul_(decay ** (step - state["touched"][rows]))
-        squares.addcmul_(values, values, value=1 - decay)
-        state["exp_avg_sq"].index_copy_(0, rows, squares)
-        state["touched"][rows] = step
-        spread = squares.div_(1 - decay ** float(step)).sqrt_().add_(group["eps"])
-        table.index_add_(0, rows, values / spread, alpha=-group["lr"])
+
+def named_rates(optimizer: Optimizer) -> dict[str, float]:
+    """Each group's learning rate, under the name that LearningRateMonitor gives it."""
+    name = f"lr-{type(optimizer).__name__}"
+    return {
+        f"{name}/{group['name']}" if "name" in group else name: float(group["lr"])
+        for group in optimizer.param_groups
+    }
+
+
+def gradient_norm(weights: Iterable[Tensor]) -> Tensor:
+    gradients = [weight.grad for weight in weights if weight.grad is not None]
+    if not (gradients and gradients[0].is_cpu):
+        return torch.nn.utils.get_total_norm(gradients)
+    # On a CPU, torch's norm runs on one core and its dot product on all.
+    return torch.stack([flat.dot(flat) for flat in map(torch.ravel, gradients)]).sum().sqrt()
 
 
 def clip_gradients(weights: Iterable[Tensor], limit: float, by_value: bool) -> None:
-    gradients = []
-    for weight in weights:
-        if weight.grad is not None and weight.grad.is_sparse:
-            weight.grad = weight.grad.coalesce()
-        if weight.grad is not None:
-            gradients.append(weight.grad.values() if weight.grad.is_sparse else weight.grad)
+    weights = list(weights)
     if by_value:
-        for gradient in gradients:
-            gradient.clamp_(-limit, limit)
+        torch.nn.utils.clip_grad_value_(weights, limit)
         return
-    norm = _total_norm(gradients)
-    # Asking a GPU would make it wait. There, each save and validation checks for divergence.
-    if norm.is_cpu and not norm.isfinite():
-        raise Diverged
-    if not norm.is_cpu or norm > limit:
-        torch._foreach_mul_(gradients, (limit / norm).clamp(max=1))
-
-
-def _total_norm(gradients: list[Tensor]) -> Tensor:
-    if not (gradients and gradients[0].is_cpu):
-        return torch.nn.utils.get_total_norm(gradients)
-    # A CPU's norm keeps to one core; its dot product doesn't.
-    return torch.stack([flat.dot(flat) for flat in map(torch.ravel, gradients)]).sum().sqrt()
+    norm = gradient_norm(weights)
+    if not norm.is_cpu or norm > limit:  # A GPU would have to stop and wait for the comparison.
+        torch.nn.utils.clip_grads_with_norm_(weights, limit, norm)

@@ -1,20 +1,19 @@
 """Scoring a trained model on a whole split: the end of a run, and `dqg evaluate`."""
 
 import logging
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from pytorch_lightning import Callback
+from pytorch_lightning import Trainer
 
-from dqg.api import Model
 from dqg.data.sources import Split
-from dqg.data.store import GraphStore
 from dqg.errors import DqgError
 from dqg.metrics.content import score_content
 from dqg.metrics.meteor import meteor, why_no_meteor
 from dqg.metrics.questions import TOKENIZER, scoring_corpus
-from dqg.training.data import GraphData
-from dqg.training.module import QuestionModule, summarise
-from dqg.training.trainer import scoring_trainer
+from dqg.training.data import GraphDataModule
+from dqg.training.epoch_scores import summarise
+from dqg.training.module import QuestionModule
 
 log = logging.getLogger(__name__)
 
@@ -22,32 +21,43 @@ STAGES: dict[Split, str] = {"train": "train", "valid": "val", "test": "test"}
 
 
 class Scored(NamedTuple):
-    metrics: dict[str, float]
+    scores: dict[str, float]
     predictions: list[dict[str, Any]]
 
 
 def score_split(
-    model: Model, split: Split, store: GraphStore, callbacks: list[Callback] | None = None
+    trainer: Trainer,
+    module: QuestionModule,
+    data: GraphDataModule,
+    split: Split,
+    ckpt_path: Path | None = None,
 ) -> Scored:
-    module = QuestionModule(model)
-    data = GraphData(model, {split: store})
-    loader = data.scoring_loader(split)
-    trainer = scoring_trainer(model.settings.trainer, callbacks=callbacks)
-    (trainer.validate if split == "valid" else trainer.test)(module, loader, verbose=False)
-    scores, lines = module.scores, module.predictions
+    """On every example, whatever limits the Trainer had for training."""
+    trainer.limit_val_batches = trainer.limit_test_batches = 1.0
+    trainer.overfit_batches = 0
+    loop = trainer.validate if split == "valid" else trainer.test
+    loop(module, datamodule=data, ckpt_path=ckpt_path, verbose=False)
+    return Scored(module.scores, module.predictions)
+
+
+def final_metrics(
+    module: QuestionModule, data: GraphDataModule, split: Split, scored: Scored
+) -> dict[str, float]:
+    """The split's part of `metrics.json`, with the scores that validation goes without."""
+    scores, lines = dict(scored.scores), scored.predictions
     log.info(f"{split}: {summarise(scores)}" + (f" (tokens: {TOKENIZER})" * ("bleu4" in scores)))
-    if model.settings.generates:
+    if module.settings.generates:
         scores |= _meteor(lines)
         scores |= score_content(
             [line["prediction"] for line in lines],
             [line["answer"] for line in lines],
             [[passage["text"] for passage in line["context"]] for line in lines],
         )
-    if spelt := data.spelling.get(split):
+    if spelt := data.spelling(split, data.unseen(split, module.trained_on), module.vocabulary):
         scores["unspellable"] = 100 * float((spelt.unknown > 0).mean())
     metrics = {f"{STAGES[split]}/{name}": value for name, value in scores.items()}
-    metrics["model/parameters"] = sum(weight.numel() for weight in model.network.parameters())
-    return Scored(metrics, lines)
+    metrics["model/parameters"] = sum(weight.numel() for weight in module.parameters())
+    return metrics
 
 
 def _meteor(lines: list[dict[str, Any]]) -> dict[str, float]:

@@ -1,13 +1,14 @@
 """Logging how fast training runs, and in how much memory."""
 
-import resource
 import sys
 import time
 from typing import Any
 
+import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 
-from dqg.data.batch import Batch
+from dqg.training.data import Parts, parts_of
+from dqg.training.loggers import log_figures
 
 
 class Speed(Callback):
@@ -20,21 +21,25 @@ class Speed(Callback):
         self.examples, self.seconds, self.since = 0, 0.0, time.perf_counter()
 
     def on_train_batch_end(
-        self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Batch, index: int
+        self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Parts, index: int
     ) -> None:
         now = time.perf_counter()
-        self.examples += len(batch.positions)
+        self.examples += sum(len(part.positions) for part in parts_of(batch))
         self.seconds, self.since = self.seconds + now - self.since, now
 
     def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
         self.since = time.perf_counter()
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        module.log(
-            "speed/examples_per_second",
-            self.examples / self.seconds,
-            sync_dist=True,
-            reduce_fx="sum",
-        )
-        module.log("speed/peak_memory_gib", peak / 2 ** (30 if sys.platform == "darwin" else 20))
+        if not self.seconds:  # The run was resumed after this epoch's last step.
+            return
+        own = torch.tensor(self.examples / self.seconds, device=module.device)
+        figures = {
+            "speed/examples_per_second": float(trainer.strategy.reduce(own, reduce_op="sum"))
+        }
+        if sys.platform != "win32":
+            import resource
+
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            figures["speed/peak_memory_gib"] = peak / 2 ** (30 if sys.platform == "darwin" else 20)
+        log_figures(module, figures)

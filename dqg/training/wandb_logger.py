@@ -5,12 +5,15 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
+from pytorch_lightning.loggers import Logger
 from pytorch_lightning.utilities import rank_zero_only
 
+from dqg.errors import DqgError
+from dqg.runs.names import CURVES
 from dqg.training import wandb_results as results
-from dqg.training.loggers import RunInfo, RunLogger
+from dqg.training.loggers import RunInfo, read_curves
 
 if TYPE_CHECKING:
     from wandb import Run
@@ -30,8 +33,9 @@ SETTINGS: dict[str, Any] = {
 }
 
 
-class WandbLogger(RunLogger):
-    """Starts W&B on first use. `wandb` is imported only then, once its variables are set."""
+class WandbLogger(Logger):
+    """Lightning's own would prompt for a login, end the run at any failure of W&B, and keep
+    files in the home folder. This one imports `wandb` on first use, once its variables are set."""
 
     def __init__(
         self,
@@ -39,13 +43,28 @@ class WandbLogger(RunLogger):
         project: str = "dqg",
         entity: str | None = None,
         tags: Sequence[str] = (),
-        mode: Literal["online", "offline", "disabled"] | None = None,
+        mode: str | None = None,
     ) -> None:
-        super().__init__(run)
-        self.project, self.entity, self.tags, self.mode = project, entity, tags, mode
+        super().__init__()
+        if mode not in (None, "online", "offline", "disabled"):
+            raise DqgError(f"logger.mode={mode}: use online, offline or disabled")
+        self.run = run
+        self.project, self.entity, self.mode = project, entity, mode
+        self.tags = [tags] if isinstance(tags, str) else [str(tag) for tag in tags]
         self._started = self._warned = False
         self._wandb_run: Run | None = None
         self._cleanup = ExitStack()
+
+    @property
+    def name(self) -> str:
+        return self.run.name
+
+    @property
+    def version(self) -> str:
+        return self.run.id
+
+    def log_hyperparams(self, *_: Any, **__: Any) -> None:
+        """W&B is given the config as its run starts."""
 
     @rank_zero_only
     def save(self) -> None:
@@ -54,7 +73,6 @@ class WandbLogger(RunLogger):
 
     @rank_zero_only
     def log_metrics(self, metrics: dict[str, float], step: int | None = None) -> None:
-        super().log_metrics(metrics, step)
         if wandb_run := self._start():
             with self._tolerating("log"):
                 # As a value: W&B's own step must rise, and a resumed run repeats some.
@@ -62,6 +80,7 @@ class WandbLogger(RunLogger):
 
     @rank_zero_only
     def close(self, succeeded: bool) -> None:
+        """Called once, after the run has written all that it will."""
         if not (succeeded or self._started):  # The folder may be another run's.
             return
         with self._tolerating("finish"), self._cleanup:
@@ -109,8 +128,8 @@ class WandbLogger(RunLogger):
             attempts = f"{shlex.quote(str(files))}/offline-run-*"
             log.info(f"W&B is offline. To upload this run: wandb login && wandb sync {attempts}")
             # W&B buffers its file, so an attempt that was killed may have left it no curves.
-            for row in results.read_curves(self.path):
-                wandb_run.log(row)
+            for row in read_curves(self.run.folder / CURVES):
+                wandb_run.log({key: float(cell) for key, cell in row.items()})
         elif not wandb_run.disabled:
             log.info(f"W&B run: {wandb_run.url}")
         return wandb_run

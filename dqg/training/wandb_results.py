@@ -7,46 +7,44 @@ from typing import Any
 
 import pandas as pd
 
+from dqg.report.tables import read_table
+from dqg.runs import names
+
 STEP, PICTURES, QUESTIONS = "step", "pictures", "questions"
 SAMPLED_QUESTIONS = 50
-TOO_LONG = ("links", "targets")  # They have a row for each explained edge or node.
-
-
-def read_curves(path: Path) -> list[dict[str, float]]:
-    """The rows of a `metrics.csv`, without their empty cells."""
-    rows = pd.read_csv(path).iterrows() if path.exists() else ()
-    return [row.dropna().to_dict() for _, row in rows]
+LONG_TABLES = ("links", "targets")
 
 
 def read_summary(folder: Path) -> dict[str, float]:
-    path = folder / "metrics.json"
+    path = folder / names.METRICS
     return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
 
 
 def find_pictures(folder: Path) -> list[Path]:
-    return sorted(folder.glob("explanations/pictures/*.png"))
+    return sorted(folder.glob(f"{names.EXPLANATIONS}/{names.PICTURES}/*.png"))
 
 
 def find_tables(folder: Path) -> dict[str, Path]:
     """The prefix keeps them apart from the `probes/` and `explanations/` curves."""
-    paths = sorted([*folder.glob("probes/*.csv"), *folder.glob("explanations/*.csv")])
+    patterns = (names.SLICES, f"{names.PROBES}/*.csv", f"{names.EXPLANATIONS}/*.csv")
     return {
-        f"tables/{path.parent.name}/{path.stem}": path
-        for path in paths
-        if path.stem not in TOO_LONG
+        f"tables/{path.relative_to(folder).with_suffix('').as_posix()}": path
+        for pattern in patterns
+        for path in sorted(folder.glob(pattern))
+        if path.stem not in LONG_TABLES
     }
 
 
 def read_cells(path: Path) -> pd.DataFrame:
     """A table as it was before it became CSV: "NA" is a word, and only an empty cell is missing."""
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    table = read_table(path, ["value"] if path.name == names.SLICES else [])
     table = table.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)  # The guard for spreadsheets.
     return table.astype(object).where(table.notna(), None)
 
 
 def sample_questions(folder: Path) -> pd.DataFrame:
     """The first examples, so that all runs show the same. Empty if nothing was generated."""
-    path = folder / "predictions.jsonl"
+    path = folder / names.PREDICTIONS
     if not path.exists():
         return pd.DataFrame()
     with path.open(encoding="utf-8") as lines:

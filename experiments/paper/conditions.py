@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from dqg.cli.composing import CONF
+from dqg.config.composing import CONF
 from experiments.paper.arms import ARMS
 from experiments.paper.runs import FREE, Run, Runs, flatten
 from experiments.paper.table import Row, Table

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from hydra import compose, initialize_config_dir
 
-from dqg.cli.composing import CONF, resolve
 from dqg.config.components import instantiate
+from dqg.config.composing import CONF, resolve
 from dqg.config.settings import Settings
 from dqg.data.cache import GraphCache
 from dqg.data.rows import to_graphs

@@ -7,6 +7,7 @@ import spacy
 import yaml
 
 from dqg.runs import checkpoint
+from dqg.runs.names import BEST
 
 
 @pytest.fixture
@@ -79,7 +80,7 @@ def test_other_data_can_be_scored(evaluate, trained, files):
 def test_other_data_and_graphs_keep_the_runs_context_draw_and_parser(
     evaluate, trained, files, tmp_path, typed, context
 ):
-    stored = checkpoint.load(trained / checkpoint.BEST)
+    stored = checkpoint.load(trained / BEST)
     parser = str(spacy.load("en_core_web_sm").path)
     stored["dqg"]["config"]["data"] |= {"context": "paragraphs", "split_seed": 7}
     stored["dqg"]["config"]["graph"]["parser"] = parser

@@ -10,8 +10,8 @@ import pytest
 from hydra import compose, initialize_config_dir
 
 from dqg.cli import sweeps
-from dqg.cli.composing import CONF
 from dqg.cli.jobs import Ending
+from dqg.config.composing import CONF
 
 QUICK = ["task=selection", "test=false"]
 
@@ -50,7 +50,7 @@ def test_a_failed_job_stops_no_other_and_fails_the_sweep(run_dqg, sweep, tmp_pat
 
 @pytest.fixture
 def instant_jobs(monkeypatch):
-    monkeypatch.setattr("dqg.cli.composing.run_apart", lambda job: Ending(0, score=50.0))
+    monkeypatch.setattr("dqg.cli.hydra_jobs.run_apart", lambda job: Ending(0, score=50.0))
 
 
 def test_a_config_that_does_not_resolve_fails_only_its_job(run_dqg, sweep, tmp_path, instant_jobs):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dqg.cli.composing import CONF
+from dqg.config.composing import CONF
 from dqg.data.cache import GraphCache
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text("utf-8")

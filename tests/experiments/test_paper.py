@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from hydra import compose, initialize_config_dir
 
-from dqg.cli.composing import CONF, resolve
-from dqg.cli.unread import refuse_unread
+from dqg.config.composing import CONF, resolve
+from dqg.config.rules import refuse_unread
 from dqg.config.settings import Settings
 from dqg.data.rows import to_graphs
 from experiments.paper import published

@@ -11,6 +11,7 @@ import torch
 
 import dqg
 from dqg.runs import checkpoint
+from dqg.runs.names import BEST
 
 # Never remade: every later release must open it. stored/README.md says how it was made.
 FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
@@ -19,7 +20,7 @@ FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
 @pytest.fixture
 def tampered(trained, tmp_path):
     def save(change):
-        stored = checkpoint.load(trained / checkpoint.BEST)
+        stored = checkpoint.load(trained / BEST)
         change(stored["dqg"]["config"])
         torch.save(stored, tmp_path / "theirs.ckpt")
         return tmp_path / "theirs.ckpt"
@@ -34,7 +35,7 @@ def test_a_run_of_format_1_gives_the_questions_that_it_gave():
         question = model.generate(line["context"], line["answer"])
         assert (question.text, question.score) == (
             line["prediction"],
-            pytest.approx(line["score"], abs=1e-4),
+            pytest.approx(line["score"], abs=1e-3),  # One graph now flags a second mention.
         )
 
 
@@ -67,6 +68,12 @@ def test_pickled_code_does_not_run(tampered, tmp_path):
         ("data", "_target_", "their_module.Source", "if you trust the package"),
         ("backbone", "_target_", "dqg.files.os", "not a subclass"),
         ("backbone", "_target_", "dqg.files.os.system", "cannot be imported"),
+        (
+            "model",
+            "attention",
+            {"_target_": "torch_geometric.nn.GINConv", "nn": {"_target_": "os.system"}},
+            "if you trust the package",
+        ),
         ("graph", "parser", "pytest", "no spaCy pipeline"),
     ],
 )
@@ -88,7 +95,7 @@ def test_a_checkpoint_cannot_read_the_environment(tampered, run_dqg, tmp_path, m
 
 
 def test_one_trusted_name_is_not_a_text_to_search(tmp_path):
-    stored = checkpoint.load(FORMAT_1 / "finished" / checkpoint.BEST)
+    stored = checkpoint.load(FORMAT_1 / "finished" / BEST)
     stored["dqg"]["config"]["graph"]["_target_"] = "my.Builder"
     torch.save(stored, tmp_path / "theirs.ckpt")
     assert dqg.load(tmp_path / "theirs.ckpt", trust="my").settings.graph["_target_"] == "my.Builder"
@@ -102,7 +109,7 @@ def test_one_trusted_name_is_not_a_text_to_search(tmp_path):
     ids=["a name", "the compression method", "the directory's position"],
 )
 def test_a_flipped_bit_in_the_archives_own_records_is_damage(record, offset, bit, tmp_path):
-    content = bytearray((FORMAT_1 / "finished" / checkpoint.BEST).read_bytes())
+    content = bytearray((FORMAT_1 / "finished" / BEST).read_bytes())
     content[content.index(record) + offset] ^= bit
     (tmp_path / "flipped.ckpt").write_bytes(content)
     with pytest.raises(checkpoint.Damaged):
@@ -115,4 +122,4 @@ def test_a_failing_disk_is_not_damage(monkeypatch):
 
     monkeypatch.setattr("zipfile.ZipFile.testzip", fail)
     with pytest.raises(OSError, match="Input/output"):
-        checkpoint.load(FORMAT_1 / "finished" / checkpoint.BEST)
+        checkpoint.load(FORMAT_1 / "finished" / BEST)

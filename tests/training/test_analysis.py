@@ -5,9 +5,7 @@ from pytorch_lightning import Trainer
 
 from dqg.model.graph_encoder import GraphEncoder
 from dqg.runs import checkpoint
-from dqg.training.analysis import analysis_callbacks
-from dqg.training.data import GraphData
-from dqg.training.module import QuestionModule
+from dqg.training import Explaining, GraphDataModule, Probing, QuestionModule
 
 SUBSET = ["analysis.epoch_probe_examples=4", "analysis.epoch_explain_examples=2"]
 BRIEF = [*SUBSET, "analysis.pictures=0", "analysis.control_draws=1", "analysis.resamples=40"]
@@ -48,11 +46,11 @@ def test_a_quick_run_ends_with_tables_of_the_subset(quick):
     assert len(ids) == 2 and all(name.startswith("test") for name in ids)
 
 
-def trainer_with_callbacks(model, stores, folder, precision="32-true"):
+def trainer_with_callbacks(folder, precision="32-true"):
     return Trainer(
         accelerator="cpu",
         precision=precision,
-        callbacks=analysis_callbacks(stores, folder, model.settings.analysis),
+        callbacks=[Probing(folder), Explaining(folder)],
         max_epochs=1,
         limit_train_batches=1,
         logger=False,
@@ -65,20 +63,21 @@ def trainer_with_callbacks(model, stores, folder, precision="32-true"):
     ("stage", "task"), [("validate", "selection"), ("test", "generation"), ("fit", "joint")]
 )
 def test_callbacks_run_in_fp32_whatever_the_trainer_does(
-    stage, task, make_model, stores, tmp_path, monkeypatch
+    stage, task, compose, tmp_path, monkeypatch
 ):
-    model = make_model(f"task={task}", "search.beams=1", *(f"+{setting}" for setting in BRIEF))
+    data = GraphDataModule(settings := compose(f"task={task}", "analysis=quick", *BRIEF))
+    module = QuestionModule(settings, data.vocabulary)
     forward, autocast, results = GraphEncoder.forward, set(), []
 
-    def watched(encoder, *arguments):
-        if encoder is not model.network.graph_encoder:  # the callbacks' copy
+    def watched(encoder, *arguments, **keywords):
+        if encoder is not module.network.graph_encoder:  # the callbacks' copy
             autocast.add(torch.is_autocast_enabled("cpu"))
-        return forward(encoder, *arguments)
+        return forward(encoder, *arguments, **keywords)
 
     monkeypatch.setattr(GraphEncoder, "forward", watched)
     for precision in ("32-true", "bf16-mixed"):
-        trainer = trainer_with_callbacks(model, stores, tmp_path, precision)
-        getattr(trainer, stage)(QuestionModule(model), datamodule=GraphData(model, stores))
+        trainer = trainer_with_callbacks(tmp_path, precision)
+        getattr(trainer, stage)(module, datamodule=data)
         logged = trainer.callback_metrics.items()
         results.append({k: v for k, v in logged if k.startswith(("probes/", "explanations/"))})
     assert autocast == {False}
@@ -89,10 +88,12 @@ def test_callbacks_run_in_fp32_whatever_the_trainer_does(
         assert (tmp_path / "probes/edges.csv").exists()
 
 
-def test_a_model_with_nothing_to_study_trains_and_says_why(make_model, stores, tmp_path):
-    model = make_model("model=no_graph", "task=generation", "search.beams=1")
-    trainer = trainer_with_callbacks(model, stores, tmp_path)
+def test_a_model_with_nothing_to_study_trains_and_says_why(compose, tmp_path):
+    settings = compose("search.beams=1").changed(
+        {"model": {"layers": 0, "attention": None}, "task": "generation"}
+    )
+    data, trainer = GraphDataModule(settings), trainer_with_callbacks(tmp_path)
     for stage in (trainer.fit, trainer.test):
-        stage(QuestionModule(model), datamodule=GraphData(model, stores))
+        stage(QuestionModule(settings, data.vocabulary), datamodule=data)
     for folder in ("probes", "explanations"):
         assert "model=no_graph" in (tmp_path / folder / "skipped.txt").read_text()

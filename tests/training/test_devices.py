@@ -12,8 +12,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from dqg.cli.composing import CONF
-from dqg.data.store import GraphStore
+from dqg.config.composing import CONF
 from dqg.model.loss import loss_terms
 
 MODELS = sorted(path.stem for path in (CONF / "model").glob("*.yaml"))
@@ -34,31 +33,41 @@ CASES[:0] = [
 
 
 @pytest.fixture(scope="module")
-def observed(stores, tiny_overrides, pretrained, tmp_path_factory):
+def observed(files, make_settings, pretrained, tmp_path_factory):
     """Each case in one process and in two. The last training batch has one example, so a rank
     has none; the last case has three scoring batches, and the others leave a rank without any."""
     folder = tmp_path_factory.mktemp("devices")
-    sizes = {"train": range(11), "valid": range(7), "long": [n % 96 for n in range(131)]}
-    for name, positions in sizes.items():
-        GraphStore.write(folder / name, [stores["train"].take(positions)])
+    lines = Path(files["train"]).read_text().splitlines(keepends=True)
+    for name, chosen in {
+        "train": lines[:11],
+        "valid": lines[11:18],
+        "long": (lines[11:] * 2)[:131],
+    }.items():
+        (folder / f"{name}.jsonl").write_text("".join(chosen))
     usual = ["batch_size=5", "trainer.max_epochs=1", "vocabulary.target_min_count=2"]
+    usual += [
+        "data=files",
+        *(f"data.{split}={folder / split}.jsonl" for split in ("train", "valid")),
+    ]
+    usual += ["trainer.log_every_n_steps=1", "trainer.num_sanity_val_steps=0"]
     shared = [key for key in NO_DROPOUT if "word_" not in key and "readout_" not in key]
     configs = [
-        tiny_overrides(
-            [*pretrained[first], *shared, *usual, *rest]
-            if first in pretrained
-            else [*NO_DROPOUT, *usual, first, *rest]
-        )
+        make_settings(
+            *(
+                [*pretrained[first], *shared, *usual, *rest]
+                if first in pretrained
+                else [*NO_DROPOUT, *usual, first, *rest]
+            )
+        ).model_dump(mode="json")
         for first, *rest in CASES
     ]
+    configs[-1]["data"]["valid"] = str(folder / "long.jsonl")
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = str(free.getsockname()[1])
 
     def start(devices, rank):
-        paths = [{"train": str(folder / "train"), "valid": str(folder / "valid")}] * len(configs)
-        paths[-1] = paths[-1] | {"valid": str(folder / "long")}
-        job = [configs, paths, devices, str(folder / f"{devices}-{rank}")]
+        job = [configs, devices, str(folder / f"{devices}-{rank}")]
         ranks = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "LOCAL_RANK": str(rank)}
         script = Path(__file__).with_name("two_processes.py")
         return subprocess.Popen([sys.executable, script, json.dumps(job)], env=os.environ | ranks)
@@ -90,7 +99,10 @@ def test_a_ddp_run_writes_what_one_process_does(train_run):
         "analysis.pictures=0",
     ]
     recipe.append("optimizer.lr=1e-30")  # The same weights, so that no rounding reorders nodes.
-    one, two = train_run(*recipe), train_run(*recipe, "trainer=ddp", "trainer.devices=2")
+    one, two = (
+        train_run(*recipe),
+        train_run(*recipe, "trainer.strategy=ddp_find_unused_parameters_true", "trainer.devices=2"),
+    )
     files = [sorted(path.relative_to(run) for path in run.rglob("*")) for run in (one, two)]
     assert files[0] == files[1]
     for name in ("metrics.csv", "probes/epochs.csv", "probes/edges.csv", "probes/nodes.csv"):
@@ -112,7 +124,7 @@ def test_sharp_attention_and_gates_stay_finite_in_half_precision(make_model, sto
         terms = loss_terms(model.network.train()(batch), batch)
     sum(total / count for total, count in terms.values()).backward()
     assert all(total.isfinite() for total, _ in terms.values())
-    assert all(weight.grad.to_dense().isfinite().all() for weight in model.network.parameters())
+    assert all(weight.grad.isfinite().all() for weight in model.network.parameters())
 
 
 @pytest.mark.parametrize("name", [*MODELS, "t5", "bart"])

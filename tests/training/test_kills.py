@@ -29,7 +29,7 @@ PLAN += ["scoring"] + ["training"] * 10
 @pytest.fixture(scope="module")
 def processes():
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["dqg.cli.main", "dqg.cli.training", "spacy", "torch._dynamo"])
+    context.set_forkserver_preload(["dqg.cli.main", "dqg.cli.train", "spacy", "torch._dynamo"])
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OMP_NUM_THREADS", "1")
         yield context

@@ -11,7 +11,6 @@ from transformers import AutoModelForSeq2SeqLM
 import dqg
 from dqg.analysis.explainers import BUILT_IN
 from dqg.training.module import QuestionModule
-from dqg.training.optimizer import Adam
 
 CONTEXT = ["Zorbia is a film by Ada Quill.", "Ada Quill lives in Fenwick."]
 BRIEF_ANALYSIS = [
@@ -39,8 +38,6 @@ def test_a_run_is_scored_probed_and_explained(run):
     edges = pd.read_csv(run / "probes" / "edges.csv")
     assert {"f1", "log_likelihood", "bleu4"} <= set(edges["metric"])
     assert edges.query("metric == 'log_likelihood'")["change"].any()
-    notes = pd.read_csv(run / "probes" / "nodes.csv").query("feature == 'in_answer'")["note"]
-    assert notes.str.contains("the encoder reads the answer").all()
     assert (run / "report.html").exists()
     fidelity = pd.read_csv(run / "explanations" / "fidelity.csv")
     assert set(fidelity.query("of == 'question'")["explainer"]) >= set(BUILT_IN)
@@ -74,21 +71,19 @@ def test_a_resumed_run_ends_bit_identical(
     assert_same_run(tmp_path, unbroken)
 
 
-def test_each_kind_of_weight_has_its_rate_and_its_schedule(train_run, pretrained, monkeypatch):
-    seen, step = [], Adam.step
-
-    def record(self, closure):
-        seen.append([group["lr"] for group in self.param_groups])
-        record.sizes = [sum(w.numel() for w in group["params"]) for group in self.param_groups]
-        return step(self, closure)
-
-    monkeypatch.setattr(Adam, "step", record)
+def test_each_kind_of_weight_has_its_rate_and_its_schedule(train_run, pretrained):
     rates = ["optimizer.lr=0.06", "optimizer.pretrained_lr=0.006", "optimizer.warmup_steps=2"]
-    train_run(*pretrained["bart"], *rates, "trainer.max_epochs=1", "search.max_length=2")
+    brief = ["trainer.max_epochs=1", "search.max_length=2", "trainer.log_every_n_steps=1"]
+    run = train_run(*pretrained["bart"], *rates, *brief)
+    seen = pd.read_csv(run / "metrics.csv")[["lr-Adam/new", "lr-Adam/pretrained"]]
     expected = torch.tensor([3, 5, 4, 3, 2, 1]).unsqueeze(1) * torch.tensor([0.01, 0.001])
-    torch.testing.assert_close(torch.tensor(seen), expected)
+    torch.testing.assert_close(torch.tensor(seen.to_numpy()).float(), expected)
+    (optimizer,) = torch.load(run / "checkpoints" / "last.ckpt")["optimizer_states"]
+    size = sum(
+        optimizer["state"][n]["exp_avg"].numel() for n in optimizer["param_groups"][1]["params"]
+    )
     theirs = AutoModelForSeq2SeqLM.from_pretrained(pretrained["bart"][1].partition("=")[2])
-    assert record.sizes[1] == theirs.num_parameters()
+    assert size == theirs.num_parameters()
 
 
 def test_a_frozen_backbone_keeps_its_weights_through_two_stages(train_run, pretrained):

@@ -12,14 +12,17 @@ from filelock import FileLock
 
 import dqg
 from dqg.runs import checkpoint
-from dqg.training.data import WORKERS
+from dqg.runs.names import BEST, LAST
 from dqg.training.module import QuestionModule
+from dqg.training.workers import WORKERS
 
 # Six batches an epoch. Under "stops early", the rate decays and patience runs out.
 RECIPES = {
     "joint": ["trainer.max_epochs=3"],
     "stops early": ["task=selection", "trainer.max_epochs=30", "optimizer.lr=0.2"],
     "accumulates": ["trainer.max_epochs=2", "trainer.accumulate_grad_batches=4"],
+    "cosine": ["optimizer=adamw", "scheduler=cosine", "optimizer.warmup_steps=3"],
+    "long interval": ["trainer.max_epochs=3", "trainer.val_check_interval=8"],
     "analyses": [
         "task=selection",
         "analysis=quick",
@@ -55,7 +58,14 @@ def interrupted(run_dqg, train_arguments, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("recipe", "steps_per_start"),
-    [("joint", 5), ("stops early", 7), ("accumulates", 3), ("analyses", 5)],
+    [
+        ("joint", 5),
+        ("stops early", 7),
+        ("accumulates", 3),
+        ("analyses", 5),
+        ("cosine", 5),
+        ("long interval", 5),
+    ],
 )
 def test_a_run_resumed_again_and_again_ends_bit_identical(
     run_dqg,
@@ -67,7 +77,8 @@ def test_a_run_resumed_again_and_again_ends_bit_identical(
     recipe,
     steps_per_start,
 ):
-    unbroken = train_run(*RECIPES[recipe])
+    recipe = [*RECIPES[recipe], "trainer.log_every_n_steps=2"]
+    unbroken = train_run(*recipe)
     steps = []
 
     def stop_now_and_then(module):
@@ -76,7 +87,7 @@ def test_a_run_resumed_again_and_again_ends_bit_identical(
             signal.raise_signal(signal.SIGTERM)
 
     before_steps(monkeypatch, stop_now_and_then)
-    command = train_arguments(tmp_path, *RECIPES[recipe])
+    command = train_arguments(tmp_path, *recipe)
     statuses = [run_dqg(*command)]
     while statuses[-1] == 143:
         statuses.append(run_dqg(*command))
@@ -96,7 +107,7 @@ def test_the_timer_saves_a_run_that_crashes(
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         before_steps(patch, lambda module: 0 / (module.global_step - crash_at))
         run_dqg(*train_arguments(tmp_path, "checkpoint_minutes=0"))
-    progress = checkpoint.load(tmp_path / checkpoint.LAST)["progress"]
+    progress = checkpoint.load(tmp_path / LAST)["progress"]
     assert (progress["epoch"], progress["batch"]) == divmod(crash_at, 6)
     assert run_dqg(*train_arguments(tmp_path)) == 0
     assert_same_run(tmp_path, train_run())
@@ -123,7 +134,7 @@ def test_a_finished_run_is_left_alone_and_records_its_making(run_dqg, train_argu
     assert "already holds a run with seed=3" in run_dqg(*train_arguments(tmp_path, "seed=4"))
     assert snapshot(tmp_path) == before
     record = json.loads((tmp_path / "run.json").read_text())
-    assert (record["seed"], record["format_version"], record["finished"]) == (3, 1, True)
+    assert (record["seed"], record["format_version"], record["finished"]) == (3, 2, True)
     assert {"python", "torch", "spacy"} <= record["packages"].keys() and "commit" in record
     assert len(set(record["data"].values())) == 3
 
@@ -161,7 +172,7 @@ def test_a_resumed_run_keeps_its_precision_on_other_hardware(
         ),
     )
     for has_bf16, status in ((False, 143), (True, 0)):
-        monkeypatch.setattr("dqg.training.trainer._has_bf16", lambda _, has=has_bf16: has)
+        monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda has=has_bf16: has)
         assert run_dqg(*command) == status
     assert used == ["32-true"] * 6
 
@@ -169,13 +180,13 @@ def test_a_resumed_run_keeps_its_precision_on_other_hardware(
 def test_a_folder_in_use_or_of_a_newer_format_is_refused(run_dqg, interrupted, tmp_path):
     with FileLock(tmp_path / ".lock"):
         assert "in use by another process" in run_dqg(*interrupted)
-    (tmp_path / "run.json").write_text('{"format_version": 2}')
+    (tmp_path / "run.json").write_text('{"format_version": 3}')
     assert "needs a newer release" in run_dqg(*interrupted)
 
 
 @pytest.mark.parametrize("damage", ["truncated", "flipped"])
 def test_a_damaged_checkpoint_is_named_and_the_best_is_kept(run_dqg, interrupted, tmp_path, damage):
-    last = tmp_path / checkpoint.LAST
+    last = tmp_path / LAST
     whole = last.read_bytes()
     middle = len(whole) // 2
     inverted = bytes(byte ^ 255 for byte in whole[middle : middle + 400]) + whole[middle + 400 :]
@@ -204,7 +215,7 @@ def test_a_loss_that_is_not_finite_leaves_good_checkpoints(
     before_steps(monkeypatch, lambda module: module.global_step == 8 and float("nan"))
     command = train_arguments(tmp_path, "checkpoint_minutes=0", f"trainer.gradient_clip_val={clip}")
     assert "no longer finite" in run_dqg(*command)
-    for name in (checkpoint.BEST, checkpoint.LAST):
+    for name in (BEST, LAST):
         assert all(w.isfinite().all() for w in checkpoint.read(tmp_path / name).weights.values())
 
 
@@ -217,7 +228,7 @@ def test_failed_analysis_costs_neither_model_nor_scores(
     assert "its analysis failed: ZeroDivisionError" in message
     assert_same_run(tmp_path, train_run())
 
-    (tmp_path / checkpoint.LAST).unlink()
+    (tmp_path / LAST).unlink()
     before_steps(monkeypatch, lambda _: pytest.fail("a scored run trained again"))
     assert run_dqg(*train_arguments(tmp_path, "analysis=full")) == message
     assert run_dqg(*train_arguments(tmp_path, "analysis=off")) == 0

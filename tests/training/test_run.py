@@ -11,7 +11,7 @@ import dqg
 from dqg.data.rows import to_graphs
 from dqg.graphs.tokenizer import tokenize
 from dqg.runs import checkpoint
-from dqg.training.scoring import score_split
+from dqg.runs.names import BEST, LAST
 
 QUESTION_SCORES = {"bleu1", "bleu2", "bleu3", "bleu4", "rouge_l", "loss_nll", "loss_coverage"}
 QUESTION_SCORES |= {"gives_answer", "multi_passage", "distinct1", "distinct2"}
@@ -93,10 +93,11 @@ def test_the_scores_follow_from_the_predictions(trained, stores):
 
 
 def test_the_loss_weighs_tokens_and_nodes_alike_however_they_are_batched(
-    trained, stores, monkeypatch
+    trained, run_dqg, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("dqg.training.data.SCORING_BATCH_SIZE", 5)
-    in_three_batches = score_split(dqg.load(trained), "test", stores["test"]).metrics
+    assert run_dqg("evaluate", f"checkpoint={trained}", f"hydra.run.dir={tmp_path}") == 0
+    in_three_batches = metrics(tmp_path)
     assert in_three_batches == pytest.approx(
         {key: metrics(trained)[key] for key in in_three_batches}, rel=1e-5
     )
@@ -109,36 +110,46 @@ def test_dqg_score_agrees_with_the_run(trained, run_dqg, capsys):
         assert card[name] == pytest.approx(metrics(trained)[f"test/{name}"])
 
 
-def test_valid_picks_the_averaged_weights_that_it_scored_and_stops_early(train_run, monkeypatch):
-    bleus = iter([5.0, 9.0, 7.0, 8.0, 0.0])  # four epochs, then the final scoring
+def test_valid_picks_the_averaged_weights_that_it_scored_and_stops_early(
+    train_run, run_dqg, tmp_path, monkeypatch
+):
+    bleus = iter([5.0, 9.0, 7.0, 8.0])  # Valid is not scored again after the four epochs.
     monkeypatch.setattr(
-        "dqg.training.module.score_questions", lambda *_, **__: {"bleu4": next(bleus)}
+        "dqg.training.epoch_scores.score_questions", lambda *_, **__: {"bleu4": next(bleus)}
     )
-    run = train_run(*BRIEF, "trainer.max_epochs=9", "patience=2", "test=false")
+    run = train_run(
+        *BRIEF, "trainer.max_epochs=9", "patience=2", "test=false", "trainer.log_every_n_steps=2"
+    )
     assert (metrics(run)["train/best_epoch"], metrics(run)["train/epochs"]) == (2, 4)
-    losses = by_epoch(run, "val/loss")
-    assert [loss == pytest.approx(metrics(run)["val/loss"]) for loss in losses] == [0, 1, 0, 0]
+    rates = [0.001, 0.001, 0.001, 0.00075]
+    assert by_epoch(run, "lr-Adam") == pytest.approx(rates)
+    monkeypatch.undo()
+    assert run_dqg("evaluate", f"checkpoint={run}", "split=valid", f"hydra.run.dir={tmp_path}") == 0
+    for scores in (metrics(run), metrics(tmp_path)):
+        is_best = [
+            loss == pytest.approx(scores["val/loss"], 1e-5) for loss in by_epoch(run, "val/loss")
+        ]
+        assert is_best == [0, 1, 0, 0]
 
 
 def test_the_average_is_kept_and_training_goes_on_from_the_weights_themselves(train_run):
     settings = (*BRIEF, "test=false", "trainer.limit_train_batches=1", "optimizer.plateau_decay=1")
-    start = train_run(*settings, "trainer.max_epochs=0")
+    first = train_run(*settings)
+    settings = (*settings, "trainer.limit_train_batches=2")
     averaged = train_run(*settings, "optimizer.average_decay=0.05")
-    before, after = checkpoint.read(start), checkpoint.read(averaged / checkpoint.LAST)
+    before, after = checkpoint.read(first / LAST), checkpoint.read(averaged / LAST)
     for name, kept in checkpoint.read(averaged).weights.items():
         torch.testing.assert_close(kept, 0.05 * before.weights[name] + 0.95 * after.weights[name])
     plain = train_run(*settings, "optimizer.average_decay=0")
-    assert same_weights(averaged / checkpoint.LAST, plain)
+    assert same_weights(averaged / LAST, plain)
 
 
 def test_checkpoints_load_without_running_code_and_only_the_last_has_an_optimiser(trained):
-    best, last = (
-        torch.load(trained / name, weights_only=True) for name in (checkpoint.BEST, checkpoint.LAST)
-    )
-    assert best.keys() == {"dqg", "state_dict"}
+    best, last = (torch.load(trained / name, weights_only=True) for name in (BEST, LAST))
+    assert "optimizer_states" not in best
     assert best["dqg"]["config"]["graph"]["parser"] == "en_core_web_sm"
     assert last["optimizer_states"]
-    assert dqg.load(trained / checkpoint.LAST).vocabulary == dqg.load(trained).vocabulary
+    assert dqg.load(trained / LAST).vocabulary == dqg.load(trained).vocabulary
 
 
 def test_the_seed_decides_the_weights(train_run, selector):
@@ -147,12 +158,12 @@ def test_the_seed_decides_the_weights(train_run, selector):
 
 
 def test_the_vocabulary_comes_from_train_alone(train_run, selector, files):
-    other = train_run("task=selection", *BRIEF, f"data.valid={files['train']}", "test=false")
+    other = train_run("task=selection", *BRIEF, f"data.valid={files['test']}", "test=false")
     assert checkpoint.read(other).vocabulary == checkpoint.read(selector).vocabulary
 
 
-def test_without_test_its_file_is_not_read(train_run, files):
-    run = train_run(*BRIEF, "test=false", "data.test=absent.jsonl")
+def test_without_test_only_valid_is_scored(train_run, files):
+    run = train_run(*BRIEF, "test=false")
     assert not scored(run, "test/")
     assert len(lines(run / "predictions.jsonl")) == len(lines(files["valid"]))
 
@@ -165,6 +176,7 @@ def test_a_selector_has_no_question_scores_and_writes_no_questions(selector, run
 
 def test_the_second_stage_starts_from_the_first(train_run, selector, files):
     second = ("task=generation", f"init_from={selector}", f"data.train={files['valid']}")
+    second = (*second, f"data.valid={files['test']}")
     run = train_run(*second, "trainer.max_epochs=0")
     first, ours = checkpoint.read(selector), checkpoint.read(run)
     assert ours.vocabulary == first.vocabulary

@@ -22,11 +22,11 @@ from pytorch_lightning.demos.boring_classes import BoringModel
 from pytorch_lightning.utilities import rank_zero_only
 from wandb.proto.wandb_internal_pb2 import Record
 
-from dqg.cli.composing import CONF
-from dqg.config.components import instantiate
+from dqg.config.composing import CONF
 from dqg.errors import DqgError
 from dqg.report.tables import write_table
-from dqg.training.loggers import RunInfo, RunLogger
+from dqg.training.components import build
+from dqg.training.loggers import MetricsLogger, RunInfo
 from dqg.training.wandb_results import SAMPLED_QUESTIONS
 
 CONFIG = {"seed": 3, "model": {"attention": {"_target_": "dqg.Attention", "heads": 4}}}
@@ -114,7 +114,7 @@ def folder(tmp_path):
 def make_logger(folder, id="abc123", **settings):
     config = OmegaConf.to_container(OmegaConf.load(CONF / "logger" / "wandb.yaml"), resolve=True)
     run = RunInfo(folder, id, "heads=4,seed=3", "heads", CONFIG)
-    return instantiate("logger", config | settings, RunLogger, run=run)
+    return build("logger", config | settings, run=run)
 
 
 def log_once(logger):
@@ -155,7 +155,7 @@ class Curves(BoringModel):
 def test_training_logs_its_config_and_curves(folder):
     logger, model = make_logger(folder, tags=["paper"], entity="lab"), Curves()
     Trainer(
-        logger=logger,
+        logger=[logger, MetricsLogger(folder)],
         accelerator="cpu",
         max_epochs=2,
         limit_train_batches=3,
@@ -203,7 +203,8 @@ def test_closing_logs_the_results_and_writes_only_in_the_run_folder(folder, else
 def test_a_resumed_run_keeps_its_id_and_curves_and_may_repeat_a_step(folder):
     first = make_logger(folder)
     first.save()
-    first.log_metrics({"val/bleu4": 9.0}, 8)
+    for logger in (first, MetricsLogger(folder)):
+        logger.log_metrics({"val/bleu4": 9.0}, 8)
     first.close(False)
     log_once(make_logger(folder))
 
@@ -258,10 +259,9 @@ def test_with_a_login_it_follows_wandb_mode(folder, monkeypatch, mode):
     assert wandb.init.call_args.kwargs.items() >= {"mode": mode, "resume": "allow"}.items()
 
 
-def test_disabled_leaves_only_the_local_curves(folder, caplog):
+def test_disabled_writes_nothing(folder, caplog):
     write_results(folder)
     log_once(make_logger(folder, mode="disabled"))
-    assert (folder / "metrics.csv").exists()
     assert not read_offline_runs(folder)
     assert not said(caplog, logging.WARNING)
 
@@ -275,7 +275,6 @@ def test_a_failure_costs_one_warning(folder, monkeypatch, caplog, call):
 
     (warning,) = said(caplog, logging.WARNING)
     assert warning.endswith("out of order")
-    assert pd.read_csv(folder / "metrics.csv")["val/bleu4"].tolist() == [0.5, 1]
     assert wandb.run is None
     assert "WANDB_DATA_DIR" not in os.environ
 
@@ -307,14 +306,14 @@ def test_an_unknown_mode_is_refused(folder):
 
 @pytest.mark.slow
 def test_training_does_not_import_wandb():
-    code = "import sys, dqg.cli.training, dqg.training.wandb_logger; print('wandb' in sys.modules)"
+    code = "import sys, dqg.cli.train, dqg.training.wandb_logger; print('wandb' in sys.modules)"
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True) == "False\n"
 
 
 def test_a_resumed_run_continues_its_wandb_run(run_dqg, train_arguments, tmp_path, monkeypatch):
     recipe = [
-        "logger=wandb",
+        "logger=[wandb,tensorboard]",
         "analysis=quick",
         "analysis.epoch_explain_examples=1",
         "analysis.pictures=1",
@@ -335,7 +334,8 @@ def test_a_resumed_run_continues_its_wandb_run(run_dqg, train_arguments, tmp_pat
     )
     assert {row["epoch"] for row in second.history if "val/bleu4" in row} >= {1}
     assert any(key.startswith("probes/without_") for row in second.history for key in row)
-    assert "test/bleu4" in second.summary and second.pictures and second.tables
+    assert "test/bleu4" in second.summary and second.pictures and "tables/slices" in second.tables
+    assert any((tmp_path / "run" / "tensorboard").glob("events.*"))
 
 
 @pytest.mark.slow

@@ -1,0 +1,2 @@
+# Checkpoints, early stopping and weight averaging remain: they come with the module.
+{}
