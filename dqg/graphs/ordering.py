@@ -17,11 +17,13 @@ from dqg.graphs.titles import Title
 
 OPENING = 8  # tokens; they often name the subject in other words than the title
 OPENING_WEIGHT = 0.25  # beside 1 for the subject
-MIN_LEAD = 0.06  # by which one passage must name the other more than the other names it
+# By how much one passage must name the other more than the other names it. Among many passages,
+# faint links arise by chance.
+MIN_LEAD_OF_TWO, MIN_LEAD_OF_MORE = 0.06, 0.4
 MAX_HOLDERS = 32  # passages that a word can link; it keeps the time linear
 
 
-class _Summary(NamedTuple):
+class Summary(NamedTuple):
     """Each set holds lower-cased content words."""
 
     subject: set[str]
@@ -43,7 +45,7 @@ def chain_order(
     if len(passages) == 1:
         return [0]
     summaries = [
-        _summary(parse, title, answer) for parse, title in zip(parses, titles, strict=True)
+        summarise(parse, title, answer) for parse, title in zip(parses, titles, strict=True)
     ]
 
     def rank(at: int) -> tuple[bool, list[str], str, str]:
@@ -55,8 +57,9 @@ def chain_order(
     return [ranked[at] for at in _after_their_namers([summaries[at] for at in ranked])]
 
 
-def _after_their_namers(summaries: list[_Summary]) -> list[int]:
+def _after_their_namers(summaries: list[Summary]) -> list[int]:
     """A depth-first topological sort, which breaks a cycle where it enters it."""
+    least = MIN_LEAD_OF_TWO if len(summaries) == 2 else MIN_LEAD_OF_MORE
     holders: dict[str, list[int]] = defaultdict(list)
     for at, summary in enumerate(summaries):
         for word in summary.words:
@@ -67,7 +70,7 @@ def _after_their_namers(summaries: list[_Summary]) -> list[int]:
         words = named.subject | named.opening
         others = {other for word in words for other in holders[word][:MAX_HOLDERS]}
         leads = {o: _naming(summaries[o], named) - _naming(named, summaries[o]) for o in others}
-        return sorted((o for o in others if leads[o] >= MIN_LEAD), key=lambda o: (-leads[o], o))
+        return sorted((o for o in others if leads[o] >= least), key=lambda o: (-leads[o], o))
 
     order: list[int] = []
     seen: set[int] = set()
@@ -82,7 +85,7 @@ def _after_their_namers(summaries: list[_Summary]) -> list[int]:
     return order
 
 
-def _naming(passage: _Summary, other: _Summary) -> float:
+def _naming(passage: Summary, other: Summary) -> float:
     """How fully a passage names the other's subject. Words of its own subject don't count."""
 
     def share(words: set[str]) -> float:
@@ -91,10 +94,10 @@ def _naming(passage: _Summary, other: _Summary) -> float:
     return share(other.subject - passage.subject) + OPENING_WEIGHT * share(other.opening)
 
 
-def _summary(parse: Parse, title: Title | None, answer: Sequence[str]) -> _Summary:
+def summarise(parse: Parse, title: Title | None, answer: Sequence[str]) -> Summary:
     subject = [word.text for word in title.name] if title else _subject(parse)
     has_answer = any(mask_answer(parse.words, answer))
-    return _Summary(
+    return Summary(
         _content(subject), _content(parse.words[:OPENING]), _content(parse.words), has_answer
     )
 
