@@ -14,12 +14,17 @@ LONGEST_NUMBER = 100  # Python refuses to convert integers with thousands of dig
 
 
 def other_columns(fields: Fields, consumed: Collection[str]) -> dict[str, Any]:
-    """Empty cells become null. A column without a name is the row index that pandas wrote."""
+    """A column without a name is left out: it is the row index that pandas wrote."""
     return {
-        _json_value(name): None if value == "" else _json_value(value)
+        _json_value(name): _trimmed(_json_value(value))
         for name, value in fields.items()
         if name and name not in consumed
     }
+
+
+def _trimmed(value: Any) -> Any:
+    """So that "hard " and "hard" are one group of scores, and so are an empty cell and null."""
+    return (value.strip() or None) if isinstance(value, str) else value
 
 
 def _json_value(value: Any) -> Any:

@@ -76,13 +76,15 @@ def _is_wrapped(path: Path, title_lines: int) -> bool:
                     has_records |= isinstance(stream.value(), dict)
             else:
                 stream.value()
-        has_records &= not stream.peek()
+        has_records &= stream.peek() != "{"  # Otherwise it was the first of several records.
     return has_records
 
 
 def _wrapped_values(stream: JsonStream) -> Iterator[None]:
     for _ in stream.find("data"):
         yield from stream.items()
+    if stream.peek():
+        raise stream.error("not valid JSON (there is text after its closing brace)")
 
 
 def _has_one_record_per_line(path: Path, title_lines: int) -> bool:

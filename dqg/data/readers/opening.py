@@ -66,7 +66,9 @@ def _encoding(path: Path, version: tuple[int, ...]) -> str:
         line, sample = 1, b""
         for piece in _pieces(file):
             if not piece.isascii():
-                sample = piece + file.read(3)  # which completes a character that was cut in two
+                # The space keeps a line that begins "ID3" or "OTTO" from passing for binary data,
+                # and three more bytes complete a character that the piece's end cuts in two.
+                sample = b" " * piece[:1].isascii() + piece + file.read(3)
                 break
             line += piece.endswith(b"\n")
         encoding = chardet.detect(

@@ -13,9 +13,10 @@ from dqg.data.readers.layout import Label, Layout, Reading, Schema, Text, check_
 from dqg.data.readers.limits import check_length
 from dqg.data.readers.options import Context
 from dqg.data.readers.records import RecordError
+from dqg.graphs.answers import mask_answer
 from dqg.graphs.example import Passage
 from dqg.graphs.graph import SIMILAR, Edge, Node, NodeType, SemanticGraph
-from dqg.graphs.labels import content_stems, covering_nodes, mask_answer
+from dqg.graphs.labels import content_stems, covering_nodes
 
 NODE_TYPES: dict[str, NodeType] = {"V": "verb", "A": "argument", "M": "modifier"}
 UNKNOWN_TAG = "XX"

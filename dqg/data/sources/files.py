@@ -41,11 +41,11 @@ class Files(Source):
     def _own_path(self, split: Split) -> Path | None:
         """The split's file. A `DatasetDict` given as train brings its other splits along."""
         given = getattr(self, split)
-        if not (given or self.train):
+        if not (name := given or self.train):
             return None
-        path = Path(given or self.train).expanduser()
+        path = Path(name).expanduser()
         folders = dataset_splits(path)
-        named = [folders[name] for name in SPLIT_NAMES[split] if name in folders]
+        named = [folders[each] for each in SPLIT_NAMES[split] if each in folders]
         if named and (given or len(folders) > 1):
             return named[0]
         return path if given else None

@@ -35,7 +35,7 @@ def test_typed_columns_become_json(read, tmp_path):
 
 
 def test_renamed_columns_and_the_row_index_are_left_out(read):
-    [example] = read(",Text,answer,Level,note\n0,A.,a,007,\n", columns={"context": "text"})
+    [example] = read(",Text,answer,Level,note\n0,A.,a,007 ,\n", columns={"context": "text"})
     assert example.columns == {"level": "007", "note": None}
 
 

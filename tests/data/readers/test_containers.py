@@ -84,6 +84,13 @@ def test_a_character_that_the_sample_cuts_in_two_is_still_utf8(read, shift):
     assert read(f'{start}{text}"}}')[0].passages[0].text == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("start", ["ID3", "OTTO", "<meta charset=latin1>", "\0\x1b$B"])
+def test_how_a_line_begins_does_not_decide_the_encoding(read, start, encoding):
+    text = f"{start} is Zoë’s name. " + "It is. " * 50 + "End."
+    assert read(f"context,answer\n{text},a\n".encode(encoding))[0].passages[0].text == text
+
+
 def test_a_stray_byte_spoils_its_record_of_a_utf8_file(read):
     good, bad = read("context,answer\nZoë ran.,a\n".encode() + b"Ren\xe9 ran.,a\n")
     assert good.passages[0].text == "Zoë ran."
@@ -130,6 +137,7 @@ def test_a_fault_in_a_list_names_record_and_line(read):
         ("passage,answer\na,b\n", "begins 'passage,answer'.*columns context, answer"),
         (LINE.encode("utf-16")[:-1], "utf-16 text is damaged"),
         (LINE.encode("utf-16-le"), "save it as CSV or JSON in UTF-8"),
+        (f'{{"data": [{LINE}]}}\n```', "line 3: .*text after its closing brace"),
         (LINE.encode("utf-32"), "save it in UTF-8"),
         (b"\xd0\xcf\x11\xe0 and so on", "save it as .xlsx"),
         (b"PK\x03\x04 and no more", "not an .xlsx workbook"),
@@ -140,7 +148,7 @@ def test_a_fault_in_a_list_names_record_and_line(read):
         (gzip.compress(LINE.encode() * 99)[:-20], "gzip file is damaged"),
         (b"PAR1 and no more", "Parquet file is damaged"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_fault_of_the_whole_file_is_raised(read, content, message):
     with pytest.raises(DqgError, match=message):
