@@ -94,6 +94,7 @@ def test_the_sample_has_three_disjoint_splits():
 def test_which_splits_there_are(write, given, sizes):
     source = Files(**dict.fromkeys(given, write(map(plain, range(100)))))
     assert {split: len(ids(source, split)) for split in SPLITS if source.has(split)} == sizes
+    assert set(filter(source.is_drawn, SPLITS)) == set(sizes) - set(given)
     for absent in set(SPLITS) - set(sizes):
         with pytest.raises(DqgError, match=f"no {absent} split"):
             source.fingerprint(absent)

@@ -36,7 +36,7 @@ class Files(Source):
         self._options()  # refuses a misspelt column now rather than at the first read
 
     def has(self, split: Split) -> bool:
-        return bool(self._own_path(split)) or split in self._held_out()
+        return bool(self._own_path(split)) or self.is_drawn(split)
 
     def _own_path(self, split: Split) -> Path | None:
         """The split's file. A `DatasetDict` given as train brings its other splits along."""

@@ -42,6 +42,10 @@ class Source(BaseModel):
     @abstractmethod
     def has(self, split: Split) -> bool: ...
 
+    def is_drawn(self, split: Split) -> bool:
+        """Whether the split is held out of the training files, having none of its own."""
+        return split in self._held_out()
+
     def fingerprint(self, split: Split) -> str:
         """A hash of all that decides the split's examples: content, settings and code."""
         origin = self._origin(split)
@@ -98,13 +102,13 @@ class Source(BaseModel):
 
     def _selection(self, split: Split) -> object:
         """The settings that say which of its files' records belong to the split."""
-        is_drawn = self._origin(split) == "train" and self._held_out()
-        return (split, self._held_out(), self._draw_settings()) if is_drawn else None
+        has_draw = self._origin(split) == "train" and self._held_out()
+        return (split, self._held_out(), self._draw_settings()) if has_draw else None
 
     def _origin(self, split: Split) -> Split:
         if not self.has(split):
             raise DqgError(f"there is no {split} split; set data.{split} to a file")
-        return "train" if split in self._held_out() else split
+        return "train" if self.is_drawn(split) else split
 
     def _read(self, split: Split, options: ReadOptions) -> Iterator[Example | BadRecord | Notice]:
         for path in self._paths(split):
