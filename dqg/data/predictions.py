@@ -1,15 +1,22 @@
 """Generated questions from a file, each joined to its gold question. Nothing is dropped unsaid."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 
-from dqg.data.readers import BadRecord, Notice, ReadOptions, files_read, read_examples
-from dqg.data.readers.json_files import json_records
+from dqg.data.joining import Entry, check_ids, join
+from dqg.data.readers import (
+    BadRecord,
+    Notice,
+    ReadOptions,
+    files_read,
+    is_dataset,
+    read_examples,
+    read_records,
+)
+from dqg.data.readers.columns import other_columns
 from dqg.data.readers.layout import Label, Schema, Text, check_unicode
 from dqg.data.readers.limits import check_length
 from dqg.data.readers.opening import bounded_lines, open_text
@@ -17,12 +24,14 @@ from dqg.data.readers.plain import Plain
 from dqg.data.readers.records import Record, RecordError
 from dqg.errors import DqgError
 from dqg.graphs.example import Example
-from dqg.metrics.prediction import Prediction
+from dqg.metrics.prediction import OWN_KEYS, Prediction
+from dqg.runs.names import CONFIG, DATA, METRICS, PREDICTIONS
 
-JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
-RUN_FILE = "predictions.jsonl"
-TABLE_SUFFIXES = {".csv", ".tsv", ".parquet"}
+# A file with one of these is never read as plain lines, so that its faults are named.
+JSON_SUFFIXES, TABLE_SUFFIXES = {".json", ".jsonl"}, {".csv", ".tsv", ".parquet", ".xlsx"}
+NEEDED = ("prediction",)
 SGDQG_BLOCK = ("<para>", "<gold>", "<pred>", "=====")
+SPLITS = {"test": "test", "valid": "val", "train": "train"}  # with their prefixes among the metrics
 
 
 class Output(Schema):
@@ -32,30 +41,25 @@ class Output(Schema):
     prediction: Text | None = None
     error: Text | None = None
     question: Text | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """One example's part of a file. A references file leaves the prediction's text empty."""
-
-    where: str
-    prediction: Prediction
-    fault: str | None = None  # why the generator or the reader could not use the example
+    answer: Label = ""
 
 
 def read_predictions(
-    path: Path, references: Path | None = None, options: ReadOptions | None = None
+    path: Path,
+    references: Path | None = None,
+    options: ReadOptions | None = None,
+    trust_order: bool = False,
 ) -> tuple[list[Prediction], list[str]]:
     """The predictions in a file or run folder, and notes on whatever was irregular in them.
 
-    `options` say how to read `references`, if that is a dataset.
+    `options` say how to read `references`, if that is a dataset. Either all predictions get a gold
+    question, or none does. `trust_order` is that of `join`.
     """
-    path = path / RUN_FILE if path.is_dir() else path
-    notes = list(_other_split(path))
-    if _suffix(path) in TABLE_SUFFIXES:
-        raise DqgError(f"{path}: predictions must be JSON Lines, or text with one on each line")
-    if _is_json(path):
-        entries = [_json_entry(path, record) for record in json_records(path)]
+    path = _file_of(path)
+    split, trained_on = _about_run(path)
+    notes = [f"{path} holds the {split} split, not the test split"] * (split != "test")
+    if _has_records(path):
+        entries = [_entry(path, record) for record in read_records(path, NEEDED)]
     elif _head(path).startswith(SGDQG_BLOCK[0]):
         entries = list(_sgdqg_entries(path))
         if references:  # Its examples come in no order and have no ids, so they can't be joined.
@@ -64,46 +68,84 @@ def read_predictions(
     else:
         entries = [Entry(at, Prediction(_checked(at, line), "")) for at, line in _lines(path)]
 
-    if references:
+    if references and entries:
         golds = _reference_entries(references, options or ReadOptions())
-        entries, unusable = _join(entries, golds, path, references)
+        entries, unusable = join(entries, golds, (path, references), trained_on, trust_order)
         notes += _listing("Left out, as they have neither a prediction nor a reference", unusable)
     else:
-        _check_ids(entries)
+        check_ids(entries)
+    if trained_on:
+        # Runs of format 1 made predictions for these too.
+        entries = [entry for entry in entries if entry.prediction.id not in trained_on]
+        notes.append(f"Left out, as the model of {path} was trained on them: {len(trained_on):,}")
     if not entries:
-        raise DqgError(f"{path}: there are no predictions to score")
-    for entry in entries:
-        if not entry.prediction.reference:
-            raise DqgError(f"{entry.where}: there is no gold question; give a REFERENCES file")
+        raise DqgError(
+            f"{path}: there are no predictions to score" + "".join(f". {n}" for n in notes)
+        )
+    lacking = [entry for entry in entries if not entry.prediction.reference]
+    if 0 < len(lacking) < len(entries):
+        raise DqgError(
+            f"{lacking[0].where}: there is no gold question, though others have one; "
+            "give a REFERENCES file"
+        )
     failed = [entry for entry in entries if entry.fault]
     notes += _listing("Scored as empty, as generation failed", failed)
     return [entry.prediction for entry in entries], notes
 
 
-def _other_split(path: Path) -> Iterator[str]:
-    """A run without a test split leaves valid's questions under the same name."""
-    with suppress(OSError, ValueError, TypeError):
-        metrics = json.loads(path.with_name("metrics.json").read_bytes())
-        splits = [split for split in ("test", "val", "train") if f"{split}/bleu4" in metrics]
-        if path.name == RUN_FILE and splits and splits[0] != "test":
-            split = "valid" if splits[0] == "val" else "train"
-            yield f"{path} holds the {split} split, not the test split"
+def ids_trained_on(path: Path) -> set[str]:
+    """The examples that `read_predictions` leaves out, as the run's model was trained on them."""
+    return _about_run(_file_of(path))[1]
 
 
-def _json_entry(path: Path, record: Record) -> Entry:
-    where = f"{path}, {record.place}"
+def _file_of(path: Path) -> Path:
+    """A folder is a run's or, failing that, a saved dataset."""
+    is_run = any((path / name).is_file() for name in (PREDICTIONS, CONFIG))
+    return path / PREDICTIONS if is_run else path
+
+
+def _about_run(path: Path) -> tuple[str, set[str]]:
+    """For a run's predictions: their split, and the ids in it that the model was trained on.
+
+    A run without a test split leaves valid's questions under the same name.
+    """
+    split = "test"
+    if path.name == PREDICTIONS:
+        with suppress(OSError, ValueError, LookupError, TypeError):  # It may not be a run's at all.
+            metrics = json.loads(path.with_name(METRICS).read_bytes())
+            split = next((s for s, prefix in SPLITS.items() if f"{prefix}/bleu4" in metrics), split)
+            return split, set(json.loads(path.with_name(DATA).read_bytes())[split]["also_in_train"])
+    return split, set()
+
+
+def _has_records(path: Path) -> bool:
+    if _suffix(path) in JSON_SUFFIXES:
+        return True
+    if path.is_file() and len(files_read(path)) > 1:  # SG-DQG's gold questions, one to a line
+        return False
+    found = is_dataset(path, ReadOptions(needed=NEEDED))
+    if not found and _suffix(path) in TABLE_SUFFIXES:
+        raise DqgError(f"{path}: a table of predictions needs a column named prediction")
+    return found
+
+
+def _entry(path: Path, record: Record) -> Entry:
+    where, fields = f"{path}, {record.place}", record.fields
     with _errors_at(where):
         if record.error:
             raise record.error
-        line = Output.read(record.fields)
-        if line.prediction is None and not line.error:
+        line = Output.read(fields)
+        if "prediction" not in fields and not line.error:
             raise RecordError("is missing", "prediction")
         text, gold = (_checked(where, text or "") for text in (line.prediction, line.question))
-        prediction = Prediction(text, gold, line.id or None)
-        if record.fields.keys() >= {"context", "answer"}:
-            example, _ = Plain.read(record.fields).example(line.id, "supporting")
-            prediction = replace(prediction, answer=example.answer, passages=_passages(example))
-    return Entry(where, prediction, line.error if line.prediction is None else None)
+        passages: tuple[str, ...] = ()
+        if fields.get("context"):
+            # Only the context is read so: a column of the data may be one that the format refuses.
+            plain = Plain.read({"context": fields["context"], "answer": "unused"})
+            passages = _passages(plain.example(line.id, "supporting")[0])
+    columns = other_columns(fields, OWN_KEYS)
+    prediction = Prediction(text, gold, line.id or None, line.answer, passages, columns)
+    return Entry(where, prediction, None if text else line.error or None)
 
 
 def _sgdqg_entries(path: Path) -> Iterator[Entry]:
@@ -119,85 +161,26 @@ def _sgdqg_entries(path: Path) -> Iterator[Entry]:
 
 
 def _reference_entries(path: Path, options: ReadOptions) -> list[Entry]:
-    # SG-DQG's source file names its dataset. Its lines are passages, not questions.
-    if not (_is_json(path) or _suffix(path) in TABLE_SUFFIXES or len(files_read(path)) > 1):
+    if not (_suffix(path) in JSON_SUFFIXES | TABLE_SUFFIXES or is_dataset(path, options)):
         if options != ReadOptions():
             raise DqgError(f"{path}: it is read as one question per line, with no other columns")
         return [
             Entry(at, Prediction("", _checked(at, line)), None if line else f"{at}: no reference")
             for at, line in _lines(path)
         ]
+    items = list(read_examples(path, options))
+    if len({item.question is None for item in items if isinstance(item, Example)}) > 1:
+        # Where some records have a gold question, one that has none is a bad record.
+        items = list(read_examples(path, options, need_question=True))
     entries: list[Entry] = []
-    for item in read_examples(path, options, need_question=True):
+    for item in items:
         where = f"{path}, record {len(entries) + 1}"
         if isinstance(item, BadRecord):
             entries.append(Entry(where, Prediction("", "", item.id), item.message))
         elif not isinstance(item, Notice):
-            gold = Prediction("", item.question or "", item.id, item.answer, _passages(item))
-            entries.append(Entry(where, gold))
+            known = item.id, item.answer, _passages(item), item.columns
+            entries.append(Entry(where, Prediction("", item.question or "", *known)))
     return entries
-
-
-def _join(
-    entries: Sequence[Entry], golds: Sequence[Entry], path: Path, references: Path
-) -> tuple[list[Entry], list[Entry]]:
-    """The entries with their references, and those that neither file has anything usable for."""
-    ids, gold_ids = ([entry.prediction.id for entry in side] for side in (entries, golds))
-    unusable: list[Entry] = []
-    if ids != gold_ids:  # `dqg generate` keeps its input's order, and any id that it repeats.
-        _check_ids(entries)
-        if all(ids) and all(gold_ids):
-            golds, unusable = _in_order_of(entries, golds, references)
-    if len(entries) != len(golds):
-        raise DqgError(
-            f"{path} has {len(entries):,} predictions but {references} has {len(golds):,} "
-            "references; an empty line counts as one"
-        )
-    joined = []
-    for entry, gold in zip(entries, golds, strict=True):
-        if not gold.fault:
-            # Files with no ids of their own are numbered alike, so a wrong split would join.
-            if entry.prediction.bare_reference not in ("", gold.prediction.bare_reference):
-                raise DqgError(f"{entry.where}: its gold question is not that of {gold.where}")
-            # A run's own passages are those that its model read.
-            known = entry if entry.prediction.passages else gold
-            text, reference = entry.prediction.text, gold.prediction.reference
-            prediction = replace(known.prediction, text=text, reference=reference)
-            joined.append(replace(entry, prediction=prediction))
-        elif entry.prediction.text:
-            raise DqgError(gold.fault)
-        else:
-            unusable.append(entry)
-    return joined, unusable
-
-
-def _in_order_of(
-    entries: Sequence[Entry], golds: Sequence[Entry], references: Path
-) -> tuple[list[Entry], list[Entry]]:
-    """Each entry's reference, and the unusable references that have no entry."""
-    _check_ids(golds)
-    unclaimed = {gold.prediction.id: gold for gold in golds}
-    ordered = []
-    for entry in entries:
-        if entry.prediction.id not in unclaimed:
-            raise DqgError(f"{entry.where}: the id {entry.prediction.id!r} is not in {references}")
-        ordered.append(unclaimed.pop(entry.prediction.id))
-    if lacking := [gold for gold in unclaimed.values() if not gold.fault]:
-        where, id = lacking[0].where, lacking[0].prediction.id
-        raise DqgError(f"{where}: no prediction has the id {id!r} ({len(lacking):,} lack one)")
-    return ordered, list(unclaimed.values())
-
-
-def _check_ids(entries: Sequence[Entry]) -> None:
-    if not any(entry.prediction.id for entry in entries):
-        return
-    seen = set()
-    for entry in entries:
-        if (id := entry.prediction.id) is None:
-            raise DqgError(f"{entry.where}: id is missing, though other records have one")
-        if id in seen:
-            raise DqgError(f"{entry.where}: the id {id!r} was used before")
-        seen.add(id)
 
 
 def _listing(heading: str, entries: Sequence[Entry]) -> list[str]:
@@ -206,10 +189,6 @@ def _listing(heading: str, entries: Sequence[Entry]) -> list[str]:
 
 def _passages(example: Example) -> tuple[str, ...]:
     return tuple(passage.text for passage in example.passages)
-
-
-def _is_json(path: Path) -> bool:
-    return _suffix(path) in {".json", ".jsonl"} or bool(JSON_START.match(_head(path)))
 
 
 def _suffix(path: Path) -> str:

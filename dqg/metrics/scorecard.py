@@ -1,19 +1,44 @@
 """Every score of one system, with intervals, the gold questions' scores and a paired test."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dqg.metrics.bootstrap import RESAMPLES, Measure, interval, resample_counts
+from dqg.metrics.bootstrap import MIN_EXAMPLES, RESAMPLES, Measure, interval, resample_counts
 from dqg.metrics.content import distinct_ngrams, is_span, measure_content
 from dqg.metrics.meteor import why_no_meteor
 from dqg.metrics.prediction import Prediction, align
 from dqg.metrics.questions import TOKENIZER, measure_questions
+from dqg.metrics.slices import resample_measures, score_slices, within_scale
+from dqg.metrics.slicing import Slices, column_values, slice_by
 
 if TYPE_CHECKING:
     from dqg.metrics.answering import Answerer
+
+MOST_SLICES = 200
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One system's questions, and their scores in a form that can be resampled or sliced."""
+
+    questions: Sequence[str]
+    measures: dict[str, Measure]
+    tokenized: bool
+
+    def scores(self) -> dict[str, float]:
+        """Those that apply to any of the examples."""
+        scores = {name: measure.score for name, measure in self.measures.items()}
+        defined = {name: score for name, score in scores.items() if not math.isnan(score)}
+        return defined | distinct_ngrams(self.questions, self.tokenized)
+
+    def among(self, examples: np.ndarray) -> "Measured":
+        measures = {name: measure.among(examples) for name, measure in self.measures.items()}
+        return Measured([self.questions[at] for at in examples], measures, self.tokenized)
 
 
 @dataclass(frozen=True)
@@ -25,34 +50,50 @@ class Scorer:
     seed: int = 0
 
     def scorecard(
-        self, system: Sequence[Prediction], against: Sequence[Prediction] | None = None
+        self,
+        system: Sequence[Prediction],
+        against: Sequence[Prediction] | None = None,
+        by: str | None = None,
     ) -> dict[str, Any]:
         """What `dqg score` prints. docs/scores.md describes each key."""
         other = None if against is None else align(against, system)
-        measures = self._overlap(system) | self._content(system)
-        gold = [replace(prediction, text=prediction.reference) for prediction in system]
+        slices = slice_by(column_values(system, by), MOST_SLICES) if by else None
+        ours = self._measure(system)
         counts = resample_counts(len(system), self.resamples, self.seed)
-        card = {
-            **self._scores(system, measures),
+        card: dict[str, Any] = {
+            **ours.scores(),
             "examples": len(system),
             "tokenizer": "none" if self.tokenized else TOKENIZER,
             "intervals": {
                 name: [float(end) for end in interval(measure.resampled(counts))]
-                for name, measure in measures.items()
+                for name, measure in ours.measures.items()
             },
             "bootstrap": {"resamples": self.resamples, "seed": self.seed},
-            "gold": self._scores(gold, self._content(gold)),
         }
+        gold = theirs = None
+        if system[0].reference:
+            gold = self._measure([replace(p, text=p.reference, reference="") for p in system])
+            card["gold"] = gold.scores()
         if other is not None:
-            card["against"] = self._compare(measures, other, counts)
-        return card | {"notes": list(self._notes(system, other))}
+            theirs = self._measure(other)
+            card["against"] = {
+                name: {"other": each.score, **ours.measures[name].compare(each, counts)._asdict()}
+                for name, each in theirs.measures.items()
+                if name in ours.measures
+            }
+        if slices:
+            card["by"] = self._by_slice(slices, ours, gold, theirs)
+        return card | {"notes": list(self._notes(system, other, slices))}
 
-    def _overlap(self, system: Sequence[Prediction]) -> dict[str, Measure]:
+    def _measure(self, system: Sequence[Prediction]) -> Measured:
         questions = [prediction.text for prediction in system]
         references = [prediction.reference for prediction in system]
-        return measure_questions(
-            questions, references, tokenized=self.tokenized, meteor=self.meteor
-        )
+        overlap = {}
+        if all(references):
+            overlap = measure_questions(
+                questions, references, tokenized=self.tokenized, meteor=self.meteor
+            )
+        return Measured(questions, overlap | self._content(system), self.tokenized)
 
     def _content(self, system: Sequence[Prediction]) -> dict[str, Measure]:
         questions = [prediction.text for prediction in system]
@@ -65,27 +106,49 @@ class Scorer:
             measures |= measure_answering(questions, answers, contexts, self.answerer)
         return measures
 
-    def _scores(
-        self, system: Sequence[Prediction], measures: dict[str, Measure]
-    ) -> dict[str, float]:
-        distinct = distinct_ngrams([prediction.text for prediction in system], self.tokenized)
-        return {name: measure.score for name, measure in measures.items()} | distinct
+    def _by_slice(
+        self, slices: Slices, ours: Measured, gold: Measured | None, theirs: Measured | None
+    ) -> dict[str, dict[str, Any]]:
+        cards: dict[str, dict[str, Any]] = {}
+        for value, examples in slices.items():
+            scores = ours.among(examples).scores()
+            cards[value] = {**scores, "examples": len(examples), "intervals": {}}
+            if gold:
+                cards[value]["gold"] = gold.among(examples).scores()
+        scorer = partial(resample_measures, ours.measures)
+        table = within_scale(score_slices(slices, scorer, self.resamples, self.seed))
+        for value, _, name, _, *ends in table.dropna().itertuples(index=False):
+            cards[value]["intervals"][name] = ends
+        if theirs is None:
+            return cards
 
-    def _compare(
-        self, measures: dict[str, Measure], other: Sequence[Prediction], counts: np.ndarray
-    ) -> dict[str, dict[str, float]]:
-        return {
-            name: {"other": theirs.score, **measures[name].compare(theirs, counts)._asdict()}
-            for name, theirs in (self._overlap(other) | self._content(other)).items()
-            if name in measures
-        }
+        def differences(examples: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
+            own, others = (
+                scorer(examples, counts),
+                resample_measures(theirs.measures, examples, counts),
+            )
+            return {name: own[name] - others[name] for name in own if name in others}
+
+        table = score_slices(slices, differences, self.resamples, self.seed)
+        for value, _, name, difference, low, high in table.itertuples(index=False):
+            found = {"other": cards[value][name] - difference, "difference": difference}
+            ends = {} if math.isnan(low) else {"low": low, "high": high}
+            cards[value].setdefault("against", {})[name] = found | ends
+        return cards
 
     def _notes(
-        self, system: Sequence[Prediction], other: Sequence[Prediction] | None
+        self,
+        system: Sequence[Prediction],
+        other: Sequence[Prediction] | None,
+        slices: Slices | None,
     ) -> Iterator[str]:
         """What a reader must know before quoting the scores."""
-        if self.meteor and (reason := why_no_meteor()):
+        if not system[0].reference:
+            yield "There are no gold questions, and so no BLEU, ROUGE-L or METEOR"
+        elif self.meteor and (reason := why_no_meteor()):
             yield reason
+        if small := sum(len(examples) < MIN_EXAMPLES for examples in (slices or {}).values()):
+            yield f"Slices of under {MIN_EXAMPLES} examples, with unreliable intervals: {small}"
         if empty := sum(not prediction.text.strip() for prediction in system):
             yield f"Empty predictions, which are scored like any other: {empty:,}"
         answers = [prediction.answer for prediction in system if prediction.answer]

@@ -1,5 +1,7 @@
 """Scores of content selection, for many weightings of the examples at once."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
@@ -21,6 +23,17 @@ def score_selection(logits: ArrayLike, relevant: ArrayLike) -> dict[str, float]:
     return {key: float(scores[name][0]) for name, key in METRIC_KEYS.items()}
 
 
+def scores_of_probabilities(
+    probabilities: Sequence[Sequence[float]], relevant: Sequence[Sequence[int]], counts: np.ndarray
+) -> dict[str, np.ndarray]:
+    """`selection_scores` under the values of `METRIC_KEYS`, from the lists that a run stores for
+    each example."""
+    example = np.arange(len(relevant)).repeat(list(map(len, relevant)))
+    labels = np.concatenate(relevant).astype(bool)
+    scores = selection_scores(np.concatenate(probabilities) - 0.5, labels, example, counts)
+    return {key: scores[name] for name, key in METRIC_KEYS.items()}
+
+
 def selection_scores(
     logits: np.ndarray, relevant: np.ndarray, example: np.ndarray, counts: np.ndarray
 ) -> dict[str, np.ndarray]:
@@ -37,7 +50,8 @@ def selection_scores(
 
     rejected, false_alarms, misses, hits = tally(2 * relevant + (logits > 0), 4).astype(float)
 
-    # Precision matters only at the relevant nodes' scores; a node counts from the first it reaches.
+    # Average precision needs the precision only at thresholds where a relevant node is found. Each
+    # node is counted at the first such threshold that its score reaches, and at all lower ones.
     thresholds = np.unique(-logits[relevant])
     reached = np.searchsorted(thresholds, -logits)
     found = tally(reached, len(thresholds) + 1, relevant)

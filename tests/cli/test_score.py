@@ -129,3 +129,50 @@ def test_qa_is_refused_without_passages(save):
 def test_importing_the_command_loads_nothing_heavy():
     code = "import sys, dqg.cli.score; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_without_gold_questions_the_other_scores_remain(save):
+    unasked = [json.dumps({k: v for k, v in row.items() if k != "question"}) for row in ROWS]
+    predicted, data = save("copied", COPIED), save("data.jsonl", unasked)
+    card = run(predicted, data, "--against", save("gold", GOLD), "--by=answer_kind")
+    expected = score_content(COPIED, ANSWERS, CONTEXTS)
+    assert {name: card[name] for name in expected} == expected
+    assert not card.keys() & {"bleu4", "rouge_l", "gold"}
+    assert card["against"].keys() == card["intervals"].keys() == {"gives_answer", "multi_passage"}
+    assert card["notes"][0].startswith("There are no gold questions")
+    assert run(predicted)["distinct2"] == expected["distinct2"]
+
+
+def test_a_slice_has_the_scores_of_a_file_of_its_examples(save):
+    levels = ["easy"] * 30 + [None] + ["hard"] * (len(ROWS) - 31)
+    rows = [row | {"Level": level} for row, level in zip(ROWS, levels, strict=True)]
+    lines = [json.dumps(row | {"prediction": text}) for row, text in zip(rows, COPIED, strict=True)]
+    other = save("good", run_lines(GOLD))
+    by = run(save("run", lines), "--by", "level", "--against", other)["by"]
+    assert {value: card["examples"] for value, card in by.items()} == {
+        "hard": 69,
+        "easy": 30,
+        "(none)": 1,
+    }
+    alone = run(save("easy", lines[:30]))
+    for name in by["easy"].keys() - {"intervals", "against"}:
+        assert by["easy"][name] == pytest.approx(alone[name])
+    low, high = by["easy"]["intervals"]["rouge_l"]
+    assert low < alone["rouge_l"] < high
+    assert by["(none)"]["intervals"] == {}
+    against = by["easy"]["against"]["rouge_l"]
+    assert against["other"] == pytest.approx(100)
+    assert against["low"] < against["difference"] < against["high"] < 0
+
+    data = save("data.jsonl", map(json.dumps, rows))
+    joined = run(save("copied", COPIED), data, "--by=LEVEL")["by"]
+    assert joined["easy"]["intervals"] == by["easy"]["intervals"]
+    with pytest.raises(DqgError, match="no such column; they have level, answer_kind"):
+        run(save("run", lines), "--by=kind")
+
+
+def test_what_one_model_was_trained_on_is_left_out_of_the_comparison(save):
+    save("metrics.json", [json.dumps({"test/bleu4": 1})])
+    save("data.json", [json.dumps({"test": {"also_in_train": [ROWS[0]["id"]]}})])
+    folder = save("predictions.jsonl", run_lines(COPIED)[1:]).parent
+    assert run(save("good", GOLD), DATASET, "--against", folder)["examples"] == len(ROWS) - 1

@@ -1,7 +1,9 @@
 import gzip
 import json
 from dataclasses import replace
+from importlib.resources import files
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -73,14 +75,32 @@ def test_a_run_folder_stands_for_its_predictions(tmp_path):
     assert read_predictions(tmp_path) == (EXPECTED, [])
 
 
-def test_a_table_gives_references_but_not_predictions(tmp_path):
-    (text := tmp_path / "predicted.txt").write_text("Who?\n")
-    (table := tmp_path / "gold.csv").write_text(
-        "context,answer,question\nAl sings.,Al,Who sings?\n"
-    )
-    [prediction], _ = read_predictions(text, table)
-    assert (prediction.reference, prediction.answer) == ("Who sings?", "Al")
-    with pytest.raises(DqgError, match="must be JSON Lines"):
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("a.csv", lambda table, path: table.to_csv(path, encoding="cp1252")),
+        ("a.txt", lambda table, path: table.to_csv(path, sep="\t", encoding="utf-16", index=False)),
+        ("a.parquet", pd.DataFrame.to_parquet),
+        ("a.json", pd.DataFrame.to_json),
+        ("a.xlsx", pd.DataFrame.to_excel),
+    ],
+)
+def test_both_files_may_be_tables(tmp_path, name, write):
+    predicted, gold = tmp_path / f"predicted-{name}", tmp_path / f"gold-{name}"
+    write(pd.DataFrame({"id": ["b", "a"], "prediction": ["Who is Zoë?", None]}), predicted)
+    data = {"context": "Zoë sings.", "answer": "Zoë", "question": ["Why?", "Who sings?"]}
+    write(pd.DataFrame({"id": ["a", "b"], **data, "level": "hard"}), gold)
+    known = "Zoë", ("Zoë sings.",), {"level": "hard"}
+    expected = [
+        Prediction("Who is Zoë?", "Who sings?", "b", *known),
+        Prediction("", "Why?", "a", *known),
+    ]
+    assert read_predictions(predicted, gold) == (expected, [])
+
+
+def test_a_table_without_predictions_is_refused(tmp_path):
+    (table := tmp_path / "gold.csv").write_text("context,answer,question\nAl sings.,Al,Who?\n")
+    with pytest.raises(DqgError, match="needs a column named prediction"):
         read_predictions(table, table)
 
 
@@ -115,6 +135,85 @@ def test_an_unusable_reference_that_a_run_skipped_is_left_out_and_noted(read):
 def test_a_repeated_id_is_joined_if_both_files_keep_one_order(read):
     predictions, _ = read(*([row | {"id": "a"} for row in rows] for rows in (GENERATED, DATASET)))
     assert predictions == [replace(expected, id="a") for expected in EXPECTED]
+
+
+def test_a_run_numbers_a_repeated_id_as_its_references_then_do(read):
+    run = [RUN[0], RUN[1] | {"id": "a#2"}]
+    predictions, _ = read(run[::-1], [row | {"id": "a"} for row in DATASET])
+    assert predictions == [replace(EXPECTED[1], id="a#2"), EXPECTED[0]]
+
+
+def without_ids(rows):
+    return [{key: value for key, value in row.items() if key != "id"} for row in rows]
+
+
+SAMPLE = files("dqg.data") / "sample"
+VALID, TEST = (
+    without_ids(map(json.loads, (SAMPLE / f"{split}.jsonl").read_text().splitlines()))
+    for split in ("valid", "test")
+)
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+@pytest.mark.parametrize("carried", ["answer", "context", "question"])
+def test_what_a_prediction_carries_joins_it_or_refuses_the_file(read, carried, numbered):
+    rows = list({row["answer"]: row for row in VALID}.values())[:4]
+    lines = [
+        {"prediction": row["question"], carried: row[carried]}
+        | ({"id": number} if numbered else {})
+        for number, row in enumerate(rows, 1)
+    ]
+    with pytest.raises(DqgError, match=f"predicted, line 1: its .*{carried} is not that of"):
+        read(lines, TEST[:4])
+    for references in (rows, rows[::-1]):
+        predictions, notes = read(lines, references)
+        assert [each.reference for each in predictions] == [row["question"] for row in rows]
+        assert [each.answer for each in predictions] == [row["answer"] for row in rows]
+        assert not notes
+
+
+def test_answers_that_repeat_do_not_reorder_the_references(read):
+    rows = [row | {"answer": answer} for row, answer in zip(VALID, "aab", strict=False)]
+    lines = [{"prediction": "Who?", "answer": row["answer"]} for row in rows]
+    assert len(read(lines, rows)[0]) == 3
+    with pytest.raises(DqgError, match="its answer is not that of"):
+        read(lines, rows[::-1])
+
+
+@pytest.mark.parametrize("as_dataset", [False, True])
+@pytest.mark.parametrize(
+    ("references", "line"),
+    [(TEST, "1"), (VALID[::-1], "1"), ([*VALID[:60], *VALID[61:], TEST[0]], r"5\d|6\d")],
+    ids=["another split", "reversed", "a lost line"],
+)
+def test_plain_lines_must_resemble_their_references(read, tmp_path, references, line, as_dataset):
+    def saved(rows):
+        return rows if as_dataset else "".join(f"{row['question']}\n" for row in rows)
+
+    # A weak system: every other word of the gold question.
+    predicted = "".join(" ".join(row["question"].split()[::2]) + "\n" for row in VALID)
+    assert len(read(predicted, saved(VALID))[0]) == len(VALID)
+    with pytest.raises(DqgError, match=f"predicted, line ({line}): from about here.*--trust-order"):
+        read(predicted, saved(references))
+    trusted, _ = read_predictions(tmp_path / "predicted", tmp_path / "gold", trust_order=True)
+    assert [each.reference for each in trusted] == [row["question"] for row in references]
+
+
+def test_a_system_that_always_asks_the_same_is_scored(read):
+    assert len(read("Who founded it?\n" * len(VALID), VALID)[0]) == len(VALID)
+
+
+@pytest.mark.parametrize("lines", [RUN[:1], RUN], ids=["left out by the run", "format 1"])
+@pytest.mark.parametrize("with_references", [False, True])
+def test_examples_that_a_run_was_trained_on_are_left_out(tmp_path, lines, with_references):
+    data = {"valid": {"also_in_train": ["a"]}, "test": {"also_in_train": ["7"]}}
+    (tmp_path / "predictions.jsonl").write_text(as_text(lines), encoding="utf-8")
+    (tmp_path / "metrics.json").write_text(json.dumps({"val/bleu4": 1, "test/bleu4": 1}))
+    (tmp_path / "data.json").write_text(json.dumps(data))
+    (gold := tmp_path / "gold.jsonl").write_text(as_text(DATASET), encoding="utf-8")
+    predictions, [note] = read_predictions(tmp_path, gold if with_references else None)
+    assert predictions == EXPECTED[:1]
+    assert note.endswith("was trained on them: 1")
 
 
 @pytest.mark.parametrize(
@@ -153,21 +252,23 @@ def test_sg_dqgs_file_keeps_its_own_gold_questions_and_says_so(read):
     ("contents", "message"),
     [
         ([""], "predicted: there are no predictions"),
-        (["Who?\n"], "predicted, line 1: there is no gold question"),
-        ([GENERATED], "predicted, line 1: there is no gold question"),
+        ([[RUN[0], GENERATED[1]]], "predicted, line 2: there is no gold question"),
         (["Who?\n\n", "Why?\n"], "predicted has 2 predictions but .*gold has 1"),
         (["Who?\nWho?\n", "Why?\n\n"], "gold, line 2: no reference"),
-        (["Who?\nZo\udceb?\n", "a\nb\n"], "predicted, line 2: .*UTF-8"),
+        (["Who?\nZoë\udceb?\n", "a\nb\n"], "predicted, line 2: .*UTF-8"),
         (["who " * 1001, "Why?"], "predicted, line 1: .*over the limit"),
         ([DATASET], "predicted, line 1: prediction is missing"),
         ([[RUN[0] | {"prediction": ["Who?"]}]], "predicted, line 1: prediction must be text"),
         ([as_text(RUN)[:-9]], "predicted, line 2"),
         ([[*RUN, RUN[0]]], "predicted, line 3: the id 'a' was used before"),
         ([[GENERATED[0], {"prediction": "Who?"}], DATASET], "predicted, line 2: id is missing"),
-        ([GENERATED, [*DATASET, DATASET[0]]], "gold, record 3: the id 'a' was used before"),
+        ([GENERATED, [*DATASET, DATASET[0]]], "gold, record 3: no prediction has the id 'a#2'"),
         ([GENERATED, DATASET[:1]], "predicted, line 2: the id '7' is not in .*gold"),
         ([GENERATED[:1], DATASET], "gold, record 2: no prediction has the id '7'"),
-        ([GENERATED[:1], [DATASET[0] | {"question": ""}]], "gold, line 1: question is missing"),
+        (
+            [GENERATED, [DATASET[0] | {"question": ""}, DATASET[1]]],
+            "gold, line 1: question is missing",
+        ),
         ([RUN, "How old is she?\nWho sings?"], "predicted, line 1: .* not that of .*gold, line 1"),
         ([SGDQG.replace("<gold>\twhy ?\n", "")], "predicted, line 6: .*begins with <gold>"),
         ([SGDQG.removesuffix(RULE + "\n")], "predicted, line 7: the file ends within"),
