@@ -14,11 +14,12 @@ import yaml
 from dqg.errors import DqgError
 from dqg.report.tables import read_table
 from dqg.runs import names
+from dqg.runs.migrations import migrate_config
 
 Line = dict[str, Any]
 Read = TypeVar("Read")
 
-TEXT_COLUMNS = ("id", "label", "tag", "text", "question", "explainer", "note")
+TEXT_COLUMNS = ("id", "label", "tag", "text", "question", "explainer", "note", "word", "piece")
 EXAMPLE = ("id", "context", "answer", "question")
 
 
@@ -42,7 +43,9 @@ def find_runs(paths: Sequence[Path]) -> tuple[list["Results"], list[Path]]:
             raise DqgError(f"{path} is neither a run nor a sweep: it has no {names.CONFIG}")
         jobs.sort(key=lambda job: job.name.zfill(9) if job.name.isdigit() else job.name)
         folders |= dict.fromkeys(job.resolve() for job in jobs)
-        if (listed := _read(path / "sweep.csv", lambda file: read_table(file)["job"])) is not None:
+        if (
+            listed := _read(path / names.SWEEP_TABLE, lambda file: read_table(file)["job"])
+        ) is not None:
             empty += [path / str(job) for job in listed if path / str(job) not in jobs]
     runs = [Results(folder) for folder in folders]
     depth = 1 + any(folder.name.isdigit() for folder in folders)
@@ -140,12 +143,12 @@ class Results:
 def _read(path: Path, reader: Callable[[Path], Read]) -> Read | None:
     try:
         return reader(path) if path.is_file() else None
-    except (ValueError, LookupError, TypeError, yaml.YAMLError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError) as error:
         raise DqgError(f"{path}: damaged, or not written by dqg") from error
 
 
 def _config(path: Path) -> dict[str, Any]:
-    config = yaml.safe_load(path.read_bytes())
+    config = migrate_config(yaml.safe_load(path.read_bytes()))
     return {key: config[key] for key in ("model", "task", "edges", "labels", "seed")} | config
 
 

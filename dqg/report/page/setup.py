@@ -60,9 +60,11 @@ def section(run: Results) -> Section:
 def _flatten(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
     flat = {}
     for key, value in config.items():
-        if key == "_target_":
+        if key == "_target_" and isinstance(value, str):
             name = value.rpartition(".")[2] if value.startswith("dqg.") else value
             flat[prefix.removesuffix(".")] = SHORT_VALUES.get(name, name)
+        elif key == "_target_":
+            flat[prefix.removesuffix(".")] = _typed(value)
         elif isinstance(value, dict):
             flat |= _flatten(value, f"{prefix}{key}.")
         else:
