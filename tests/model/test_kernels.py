@@ -9,7 +9,6 @@ from torch.nn import functional as F
 from torch.testing import assert_close
 
 from dqg.model import kernels
-from dqg.model.kernels.onednn import with_round_rows
 from dqg.model.loss import loss_terms
 
 OPS = kernels.Functional()
@@ -44,19 +43,6 @@ def test_a_large_linear_layer(layout):
     input, bias = random((6, 50, 130), (140,))
     given = input, weight, bias
     assert_same_with_gradients(OPS.linear(*given), F.linear(*given), given, **LOOSE)
-
-
-@pytest.mark.parametrize("rows", [(), (0,), (64,), (3, 47)])
-def test_rounding_the_rows_changes_no_value_or_gradient(rows):
-    shapes = (*rows, 20), (30, 20), (30,)
-    given = [torch.randint(-2, 3, shape).bfloat16().requires_grad_() for shape in shapes]  # exact
-    assert_same_with_gradients(OPS.linear(*given), F.linear(*given), given)
-
-
-def test_rounded_row_counts_are_few_and_near():
-    counts = {n: len(with_round_rows(torch.zeros(n, 1).bfloat16())) for n in range(257, 1025)}
-    assert len(set(counts.values())) == 16
-    assert all(n <= rounded < 1.125 * n for n, rounded in counts.items())
 
 
 @pytest.mark.parametrize("frozen", [False, True])

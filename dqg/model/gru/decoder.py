@@ -132,16 +132,17 @@ class Decoder(nn.Module):
         # The T steps now take the place of the K hypotheses.
         steps = State(*(torch.cat(parts, dim=1) for parts in zip(*states, strict=True)))
 
-        readout = *self.read_out(embedded, steps), self.readout.output_weight(table.weight)
+        pooled, gate = self.read_out(embedded, steps)
         on_word = (steps.attention * (question.unsqueeze(2) == source.extended.unsqueeze(1))).sum(2)
-        generated, copied = self.readout.log_terms(*readout, on_word, question)
+        generated, copied = self.readout.log_terms(pooled, gate, table.weight, on_word, question)
         # The coverage loss of See et al. (2017, Eq. 12), with the mean in place of their sum.
         earlier = F.pad(steps.coverage[:, :-1], (0, 0, 1, 0))
         overlap = torch.minimum(steps.attention, earlier).sum(2)
 
         present, mean = question != PAD, None
         if smoothing:
-            every = self.readout.distribution(*readout, steps.attention, source.extended)
+            layer = self.readout.extended_layer(table.weight, source.words.size(1))
+            every = self.readout.distribution(pooled, gate, layer, steps.attention, source.extended)
             mean = every[..., : self.target_size].clamp(min=TINY).log().mean(2) * present
         return (
             Likelihood(torch.logaddexp(generated, copied) * present, overlap * present, mean),
@@ -155,7 +156,7 @@ class DecoderStepper:
     def __init__(self, decoder: Decoder, memory: Memory, table: WordEmbedding) -> None:
         self.decoder, self.table, self.position = decoder, table, 0
         self.source, self.state = decoder.start(memory)
-        self.weight = decoder.readout.output_weight(table.weight)
+        self.layer = decoder.readout.extended_layer(table.weight, self.source.words.size(1))
 
     def step(self, previous: Tensor) -> Tensor:
         decoder, source = self.decoder, self.source
@@ -163,7 +164,7 @@ class DecoderStepper:
         self.state = state = decoder.step(self.position, previous, embedded, self.state, source)
         self.position += 1
         return decoder.readout.distribution(
-            *decoder.read_out(embedded, state), self.weight, state.attention, source.extended
+            *decoder.read_out(embedded, state), self.layer, state.attention, source.extended
         )
 
     def follow(self, parents: Tensor) -> None:

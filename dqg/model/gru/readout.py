@@ -19,7 +19,7 @@ TINY = 1e-30  # keeps the logarithm of a vanishing probability, and its gradient
 
 
 class Readout(nn.Module):
-    """Its methods are given W as `weight`, because with tied embeddings the encoder owns it."""
+    """Its methods are given the encoder's `embeddings`, which are W if the two are tied."""
 
     def __init__(
         self, input_size: int, size: int, target_size: int, tied: bool, dropout: float
@@ -41,22 +41,37 @@ class Readout(nn.Module):
         gate = self.copy_gate(features).squeeze(-1).to(self.bias.dtype)
         return pooled if self.vocabulary else pooled * TIED_SCALE, gate
 
+    def extended_layer(self, embeddings: Tensor, source_length: int) -> tuple[Tensor, Tensor]:
+        """W and b with a row for every extended id. The added ones can never be generated."""
+        weight = F.pad(self.output_weight(embeddings), (0, 0, 0, source_length))
+        return weight, F.pad(self.bias, (0, source_length), value=-torch.inf)
+
     def distribution(
-        self, pooled: Tensor, gate: Tensor, weight: Tensor, attention: Tensor, source_ids: Tensor
+        self,
+        pooled: Tensor,
+        gate: Tensor,
+        extended_layer: tuple[Tensor, Tensor],
+        attention: Tensor,
+        source_ids: Tensor,
     ) -> Tensor:
         """p of every word [B, T, target_size + S], by extended id."""
-        logits = self.ops.linear(pooled, weight, self.bias)
-        generated = logits.softmax(-1, gate.dtype) * torch.sigmoid(-gate).unsqueeze(2)
-        copied = attention * torch.sigmoid(gate).unsqueeze(2)
-        extended = F.pad(generated, (0, source_ids.size(1)))
-        return extended.scatter_add_(2, source_ids.unsqueeze(1).expand_as(copied), copied)
+        logits, gate = self.ops.linear(pooled, *extended_layer).to(gate.dtype), gate.unsqueeze(2)
+        out = None if logits.requires_grad else logits  # Search reuses this large tensor's memory.
+        generated = torch.mul(torch.softmax(logits, 2, out=out), torch.sigmoid(-gate), out=out)
+        copied = attention * torch.sigmoid(gate)
+        return generated.scatter_add_(2, source_ids.unsqueeze(1).expand_as(copied), copied)
 
     def log_terms(
-        self, pooled: Tensor, gate: Tensor, weight: Tensor, attention_on_word: Tensor, words: Tensor
+        self,
+        pooled: Tensor,
+        gate: Tensor,
+        embeddings: Tensor,
+        attention_on_word: Tensor,
+        words: Tensor,
     ) -> tuple[Tensor, Tensor]:
         """The logarithms of p's two terms, for just the given words [B, T]. Training needs no
         more, and this is much faster than the whole `distribution`."""
-        only_copied = words >= len(self.bias)
+        weight, only_copied = self.output_weight(embeddings), words >= len(self.bias)
         targets = words.masked_fill(only_copied, PAD).flatten()
         losses = self.ops.linear_cross_entropy(
             pooled.flatten(0, 1), weight, targets, linear_bias=self.bias, ignore_index=PAD

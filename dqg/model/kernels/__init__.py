@@ -4,7 +4,7 @@ Each has the signature of the operation that it replaces, and is tested against 
 devices, or after `use_kernels(network, False)`, torch's own operation runs instead.
 """
 
-from dqg.model.kernels.modules import GRU, Functional, GRUCell, LargeLinear, Linear, use_kernels
+from dqg.model.kernels.modules import GRU, Functional, GRUCell, Linear, use_kernels
 from dqg.model.kernels.reuse import loop
 
-__all__ = ["GRU", "Functional", "GRUCell", "LargeLinear", "Linear", "loop", "use_kernels"]
+__all__ = ["GRU", "Functional", "GRUCell", "Linear", "loop", "use_kernels"]

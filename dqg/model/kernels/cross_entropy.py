@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
-from dqg.model.kernels.onednn import prepared_product, product, product_type, with_round_rows
+from dqg.model.kernels.onednn import prepared_product, product, product_type
 
 _LOGITS_PER_CHUNK = 2**25
 _MIN_ROWS_TO_PREPARE = 256  # A batch repays rearranging the weight; one question doesn't.
@@ -25,7 +25,7 @@ def linear_cross_entropy(
     counted = (target != ignore_index).nonzero().squeeze(1)
     with torch.autocast("cpu", enabled=False):
         chunks = [
-            _CrossEntropy.apply(with_round_rows(input[rows]), weight, bias, target[rows])
+            _CrossEntropy.apply(input[rows], weight, bias, target[rows])
             for rows in counted.split(_LOGITS_PER_CHUNK // len(weight))
         ]
     return chunks[0].new_zeros(len(target)).index_copy(0, counted, torch.cat(chunks))
@@ -33,7 +33,7 @@ def linear_cross_entropy(
 
 class _CrossEntropy(torch.autograd.Function):
     """The logits turn into the softmax in place, and that into their own gradient, which is the
-    softmax less 1 at the target. Rows beyond the number of targets count for nothing."""
+    softmax less 1 at the target."""
 
     @staticmethod
     def forward(ctx: Any, input: Tensor, weight: Tensor, bias: Tensor, target: Tensor) -> Tensor:
@@ -45,7 +45,7 @@ class _CrossEntropy(torch.autograd.Function):
         chosen = torch.softmax(buffer, dim=1, out=buffer)[at].to(exact)
         # Near 1, bf16 is too coarse for 1 - p, but not for the sum of the other probabilities.
         buffer[at] = 0
-        others = buffer[: len(target)].sum(1)
+        others = buffer.sum(1)
         buffer[at] = -others
         ctx.save_for_backward(input, weight, buffer)
 
@@ -59,7 +59,7 @@ class _CrossEntropy(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         input, weight, buffer = ctx.saved_tensors
-        scale = F.pad(gradient, (0, len(input) - len(gradient))).to(buffer.dtype).unsqueeze(1)
+        scale = gradient.to(buffer.dtype).unsqueeze(1)
         for_input = product(buffer, weight.T) * scale
         if not any(ctx.needs_input_grad[1:]):
             return for_input, None, None, None

@@ -6,7 +6,6 @@ from torch.nn import functional as F
 
 from dqg.model.kernels.cross_entropy import linear_cross_entropy
 from dqg.model.kernels.gru import gru, gru_cell
-from dqg.model.kernels.onednn import product
 from dqg.model.kernels.products import bmm, linear
 from dqg.model.kernels.topk import topk
 
@@ -28,13 +27,6 @@ def use_kernels(network: nn.Module, enabled: bool) -> None:
 class Linear(Kernel, nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return (linear if self.applies_to(input) else F.linear)(input, self.weight, self.bias)
-
-
-class LargeLinear(Kernel, nn.Linear):
-    """For T5 and BART, whose layers are too large to gain from rounding the number of rows up."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        return (product if self.applies_to(input) else F.linear)(input, self.weight, self.bias)
 
 
 class GRUCell(Kernel, nn.GRUCell):

@@ -17,8 +17,7 @@ _AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 _USE_ONEDNN = _AVX512 and torch.backends.mkldnn.is_available()
 _MIN_MULTIPLICATIONS = 2**22  # A smaller product doesn't repay compiling code for its shape.
 _MIN_WEIGHTS = 2**15  # A smaller weight doesn't repay rearranging it in advance.
-_COUNTS_PER_DOUBLING = 8  # of rows. More would waste less work, but need more compiled code.
-_ROWS_PER_BLOCK = 32
+_USUAL_ROWS = 32  # oneDNN lays a prepared weight out for about this many rows of input.
 
 
 def product(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -34,22 +33,13 @@ def prepared_product(weight: Tensor) -> Callable[[Tensor, Tensor | None], Tensor
     """`F.linear` of an input and a bias, without gradients. The weight is rearranged only once."""
     if not (_suits_onednn(weight) and weight.numel() >= _MIN_WEIGHTS):
         return lambda input, bias: F.linear(input, weight, bias)
-    return partial(_onednn_linear, torch.ops.mkldnn._reorder_linear_weight(weight, _ROWS_PER_BLOCK))
+    return partial(_onednn_linear, torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS))
 
 
 def weight_gradient(gradient: Tensor, input: Tensor) -> Tensor:
     """The gradient of a linear layer's weight, from that of its output."""
     gradient, input = gradient.flatten(0, -2), input.flatten(0, -2)
     return product(gradient.T, input.T) if input.dtype == torch.float32 else gradient.T @ input
-
-
-def with_round_rows(input: Tensor) -> Tensor:
-    """In bf16, a few rows of zeros cost less than compiling code for each number of rows."""
-    rows = input.shape[:-1].numel()
-    spare = -rows % max(2 ** rows.bit_length() // (2 * _COUNTS_PER_DOUBLING), _ROWS_PER_BLOCK)
-    if not spare or product_type(input) != torch.bfloat16:
-        return input
-    return torch.cat([input.reshape(rows, -1), input.new_zeros(spare, input.size(-1))])
 
 
 def product_type(like: Tensor) -> torch.dtype:

@@ -9,7 +9,7 @@ from torch import nn
 
 from dqg.data.vocabulary import Pretrained
 from dqg.errors import DqgError
-from dqg.model.kernels import LargeLinear
+from dqg.model.kernels import Linear
 from dqg.model.pretrained.attention import register_attention
 
 FamilyName = Literal["t5", "bart"]
@@ -102,7 +102,7 @@ def speed_up(model: nn.Module) -> None:
     """Have its linear layers multiply as dqg's own do."""
     for module in model.modules():
         if type(module) is nn.Linear:
-            module.__class__ = LargeLinear
+            module.__class__ = Linear
 
 
 def _model_class(family: FamilyName) -> Any:
