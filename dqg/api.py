@@ -13,10 +13,18 @@ import torch
 
 from dqg.analysis.changes import Names, Nodes, Pairs, is_collection
 from dqg.analysis.frozen import FrozenModel, fixed_subset
-from dqg.analysis.one_example import NO_QUESTIONS, explain_one, require_edges, selection_view
+from dqg.analysis.one_example import (
+    NO_QUESTIONS,
+    choose_goal,
+    explain_one,
+    require_edges,
+    selection_view,
+)
 from dqg.analysis.pyg import PyGModel
+from dqg.analysis.reruns import Reruns, Unit
+from dqg.analysis.results import full_precision
 from dqg.analysis.study import Study
-from dqg.analysis.what_if import contrast_one
+from dqg.analysis.what_if import contrast_one, smallest_contrast
 from dqg.config.settings import Settings
 from dqg.config.trust import stored_settings
 from dqg.data.batch import Batch, Collator
@@ -168,18 +176,33 @@ class Model:
         *,
         node: int | str | None = None,
         span: str | None = None,
+        question: str | None = None,
+        rather_than: str | None = None,
         explainer: str | None = None,
+        word_explainer: str | None = None,
     ) -> Explanation:
-        """Which edges made the model ask its question, write a `span` of it, or select a `node`?
+        """Which words and edges made the model ask its question, write a `span` of it, or select
+        a `node`?
 
         A node is given by its number or its text. A model that only selects explains its
-        likeliest node.
+        likeliest node. `question` puts a question of yours in place of the model's, and
+        `rather_than` explains the choice between that question and another.
         """
-        batch, settings = self._batch(context, answer), self.settings.analysis
-        frozen, name = self.frozen(), explainer or settings.explainer
-        found = explain_one(frozen, batch, settings, name, node, span)
-        shown = Explanation.from_tables(found, found.targets.iloc[0], name, batch.rows, frozen)
-        shown.span = span
+        frozen, settings = self.frozen(), self.settings.analysis
+        if explainer == "occlusion":  # Deletion is to edges what occlusion is to words.
+            explainer, word_explainer = "deletion", word_explainer or explainer
+        names = explainer or settings.explainer, word_explainer or settings.word_explainer
+        with full_precision(frozen.device):
+            reruns = Reruns(frozen, self._batch(context, answer))
+            given = (
+                None if text is None else self._batch(context, answer, text)
+                for text in (question, rather_than)
+            )
+            goal = choose_goal(frozen, reruns, node, span, *given)
+            found = explain_one(frozen, reruns, goal, settings, *names)
+        target, rows = found.targets.iloc[0], reruns.batch.rows
+        shown = Explanation.from_tables(found, target, *names, rows, frozen)
+        shown.span, shown.rather_than = span, rather_than
         return shown
 
     def what_if(
@@ -191,14 +214,35 @@ class Model:
         cut: Pairs | None = None,
         mask: Names | None = None,
         nodes: Nodes | None = None,
+        everywhere: bool = False,
+        occlude: Nodes | None = None,
     ) -> Contrast:
-        """The selection and the question, before and after taking something from the graph.
+        """The selection and the question, before and after taking something from the input.
 
         `remove` names an edge label, and `cut` a pair of nodes, by number or text. `mask` names
-        a feature to zero, in all nodes or in `nodes`. Each takes a list too.
+        a feature to zero: in all nodes, in `nodes`, or `everywhere` that the model is told it.
+        `occlude` names a word, by position or text. Each takes a list too.
         """
-        batch = self._batch(context, answer)
-        return Contrast.of(*contrast_one(self.frozen(), batch, remove, cut, mask, nodes))
+        asked = remove, cut, mask, nodes, everywhere, occlude
+        return Contrast.of(*contrast_one(self.frozen(), self._batch(context, answer), *asked))
+
+    def what_would_change(
+        self,
+        context: Context,
+        answer: str,
+        *,
+        node: int | str | None = None,
+        by: Unit | None = None,
+    ) -> Contrast:
+        """The smallest set found whose removal changes the question, or a `node`'s selection.
+
+        `by` is "edges" or "words". It defaults to edges, if the model reads any.
+        """
+        frozen = self.frozen()
+        with full_precision(frozen.device):
+            reruns = Reruns(frozen, self._batch(context, answer))
+            goal = choose_goal(frozen, reruns, node)
+            return Contrast.of(*smallest_contrast(frozen, reruns, goal, by))
 
     def study(self, file: str | Path, train: str | Path | None = None, **settings: Any) -> Study:
         """The analysis of a file's examples: call `.probe()` or `.explain()` on it for tables.
@@ -232,9 +276,9 @@ class Model:
         """A frozen copy of the network as it is now, for analysis."""
         return FrozenModel.copy_of(self.network, self.collate, self.settings.search)
 
-    def _batch(self, context: Context, answer: str) -> Batch:
+    def _batch(self, context: Context, answer: str, question: str | None = None) -> Batch:
         with torch.inference_mode(False):
-            return next(self.batches([parse_example(context, answer)]))
+            return next(self.batches([parse_example(context, answer, question)]))
 
 
 def _examples(contexts: Any, answers: list[str]) -> list[Example]:

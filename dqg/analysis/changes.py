@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from dqg.analysis.frozen import UNLABELLED, FrozenModel
-from dqg.analysis.naming import NodeName, find_node, list_nodes, matching_nodes
+from dqg.analysis.naming import NodeName, find_node, is_number, list_nodes, matching_nodes
 from dqg.data.graph_batch import FEATURES
 from dqg.data.rows import to_graphs
 from dqg.errors import DqgError
@@ -71,6 +71,23 @@ def masked_nodes(graph: SemanticGraph, nodes: Nodes | None) -> list[int]:
     if nodes is None:
         return list(range(len(graph.nodes)))
     return sorted({find_node(graph, name) for name in _as_list(nodes, "nodes")})
+
+
+def occluded_words(graph: SemanticGraph, words: Nodes) -> list[int]:
+    """Positions. A word is named by its position, or by its text, which takes every occurrence."""
+    texts, found = [token.lower() for token in graph.tokens], set()
+    for name in _as_list(words, "occlude"):
+        if isinstance(name, str):
+            places = [at for at, text in enumerate(texts) if text == name.strip().lower()]
+        else:
+            places = [int(name)] if is_number(name) and 0 <= name < len(texts) else []
+        if not places:
+            raise DqgError(
+                f"occlude={name!r}: name one word of the passages, "
+                f"or its position from 0 to {len(texts) - 1}"
+            )
+        found.update(places)
+    return sorted(found)
 
 
 def _between(graph: SemanticGraph, edges: list[Edge], ends: tuple[NodeName, ...]) -> set[Edge]:

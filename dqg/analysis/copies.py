@@ -28,6 +28,14 @@ class Copies(NamedTuple):
 
 
 def copy_examples(batch: Batch, reading: Reading, examples: Tensor) -> Copies:
+    copied, nodes, edges = copy_batch(batch, examples)
+    document = Document(*(part[examples] for part in reading.document))
+    assert reading.nodes is not None
+    return Copies(copied, Reading(document, reading.nodes[nodes.origin]), nodes, edges)
+
+
+def copy_batch(batch: Batch, examples: Tensor) -> tuple[Batch, Part, Part]:
+    """A batch of the given examples, which may repeat, with its nodes' and edges' origins."""
     graphs = batch.graphs
     nodes = copy_items(graphs.batch, examples, len(batch))
     edges = copy_items(graphs.batch[graphs.edge_index[0]], examples, len(batch))
@@ -48,14 +56,8 @@ def copy_examples(batch: Batch, reading: Reading, examples: Tensor) -> Copies:
     source = batch.source.changed(lambda ids: ids[examples])
     question, chosen = batch.question[examples], examples.cpu().numpy()
     question = question[:, : int((question != PAD).sum(1).max())]
-    document = Document(*(part[examples] for part in reading.document))
-    assert reading.nodes is not None
-    return Copies(
-        Batch(source, copied, question, batch.rows.take(chosen), batch.positions[chosen]),
-        Reading(document, reading.nodes[nodes.origin]),
-        nodes,
-        edges,
-    )
+    rows, positions = batch.rows.take(chosen), batch.positions[chosen]
+    return Batch(source, copied, question, rows, positions), nodes, edges
 
 
 def copy_items(owner: Tensor, chosen: Tensor, owners: int) -> Part:

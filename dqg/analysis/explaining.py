@@ -1,8 +1,9 @@
 """Running explainers over examples, into tables with a row per target and per candidate link."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,15 +15,16 @@ from torch_geometric.utils import scatter
 from dqg.analysis.explainers import Explainer
 from dqg.analysis.fidelity import measure_fidelity
 from dqg.analysis.frozen import FrozenModel, redraw
+from dqg.analysis.goals import QuestionGoal, generated_questions
 from dqg.analysis.links import Links
 from dqg.analysis.node_targets import NodePredictions, NodeTargets, Selector
 from dqg.analysis.question_targets import QuestionTargets
+from dqg.analysis.reruns import Reruns
 from dqg.analysis.results import full_precision
 from dqg.analysis.stand_in import StandIn
-from dqg.analysis.targets import Targets
+from dqg.analysis.targets import BaseTargets, Targets
 from dqg.data.batch import Batch
 from dqg.data.graph_batch import FEATURES, Graphs
-from dqg.model.attention import MeanAttention
 from dqg.progress import track
 
 TARGET = ["example", "node"]  # `example` is a position in the rows that were explained
@@ -45,8 +47,8 @@ class View:
     def why_no_attention(self) -> str | None:
         if self.stand_in:
             return "the stand-in has no attention"
-        averages = isinstance(self.frozen.network.attention, MeanAttention)
-        return "model=ggnn has no attention" if averages else None
+        encoder = self.frozen.network.graph_encoder
+        return encoder.traits.why_no_attention if encoder else None
 
     @torch.inference_mode(False)  # Gradients cannot pass through weights made in that mode.
     def randomised(self, seed: int) -> "View":
@@ -66,17 +68,38 @@ class View:
 
     def targets(self, batch: Batch) -> Iterator[Targets]:
         if self.name == "question":
-            yield QuestionTargets(self.frozen, batch, self.frozen.network.read(batch))
+            reruns = Reruns(self.frozen, batch)
+            questions = generated_questions(self.frozen, reruns.once())
+            yield QuestionTargets(reruns, QuestionGoal.of(questions, self.frozen.device))
         else:
             yield from self.predictions(batch).targets()
 
 
 @dataclass
 class Explained:
-    targets: pd.DataFrame
-    links: pd.DataFrame  # per explainer
-    features: pd.DataFrame  # per explainer that gives them
-    fidelity: pd.DataFrame  # per explainer and share of links, if asked for
+    """A table that was not asked for is empty."""
+
+    targets: pd.DataFrame = field(default_factory=pd.DataFrame)
+    links: pd.DataFrame = field(default_factory=pd.DataFrame)  # per explainer
+    features: pd.DataFrame = field(default_factory=pd.DataFrame)  # per explainer that gives them
+    fidelity: pd.DataFrame = field(default_factory=pd.DataFrame)  # per explainer and share
+    words: pd.DataFrame = field(default_factory=pd.DataFrame)  # per explainer
+    sources: pd.DataFrame = field(default_factory=pd.DataFrame)  # per generated word
+
+    @classmethod
+    def join(cls, parts: Iterable["Explained"]) -> Self:
+        """A target that several parts explain is described as in the first."""
+        tables = zip(*(vars(part).values() for part in parts), strict=True)
+        joined = cls(*map(_joined, tables))
+        joined.targets = joined.targets.drop_duplicates(TARGET, ignore_index=True)
+        return joined
+
+    def shifted(self, examples: int) -> "Explained":
+        """With every example's number raised by this much."""
+        tables = vars(self).values()
+        return Explained(
+            *(t.assign(example=t["example"] + examples) if len(t) else t for t in tables)
+        )
 
 
 def explain_examples(
@@ -94,8 +117,7 @@ def explain_examples(
             for batch in track(batches, f"Explaining the {view.name}", len(rows), size=len)
             for targets in view.targets(batch)
         ]
-    tables = zip(*(vars(part).values() for part in parts), strict=True)
-    return Explained(*map(_joined, tables))
+    return Explained.join(parts)
 
 
 def explain_targets(
@@ -123,12 +145,19 @@ def explain_targets(
             columns = dict(zip(FEATURES, _array(found.features).T, strict=True))
             features.append(keys.assign(explainer=name, **columns))
         if fidelity and len(candidates):
-            for share, plus, minus in measure_fidelity(targets, found.links):
-                curve = keys.assign(
-                    explainer=name, share=share, plus=_array(plus), minus=_array(minus)
-                )
-                curves.append(curve[described["candidates"] > 0])
+            curves.append(fidelity_table(targets, found.links, keys, name))
     return Explained(described, _joined(links), _joined(features), _joined(curves))
+
+
+def fidelity_table(
+    targets: BaseTargets, weights: Tensor, keys: pd.DataFrame, explainer: str
+) -> pd.DataFrame:
+    """A row per share and per target that has any candidates. `keys` names the targets."""
+    curves = (
+        keys.assign(explainer=explainer, share=share, plus=_array(plus), minus=_array(minus))
+        for share, plus, minus in measure_fidelity(targets, weights)
+    )
+    return pd.concat(curve[_array(targets.total(targets.ones()) > 0)] for curve in curves)
 
 
 def link_table(graphs: Graphs, links: Links, frozen: FrozenModel) -> pd.DataFrame:
@@ -138,23 +167,28 @@ def link_table(graphs: Graphs, links: Links, frozen: FrozenModel) -> pd.DataFram
     return pd.DataFrame({"source": source, "target": target, "label": label})
 
 
+def describe_nodes(batch: Batch, nodes: Tensor) -> dict[str, np.ndarray]:
+    tags = np.asarray(batch.rows["nodes"].flatten().field("pos"))
+    return {"tag": tags[_array(nodes)], "relevant": _array(batch.graphs.relevant[nodes])}
+
+
 def _describe(batch: Batch, targets: Targets) -> pd.DataFrame:
-    example = _array(targets.example)
+    ones = targets.ones()
+    probability, without_edges = targets.log_probabilities(torch.stack([ones, 0 * ones])).exp()
     table = pd.DataFrame(
         {
-            "example": batch.positions[example],
+            "example": batch.positions[_array(targets.example)],
             "node": _array(targets.node),
-            "probability": _array(targets.log_probability(targets.ones()).exp()),
-            "candidates": _array(targets.total(targets.ones()).long()),
+            "probability": _array(probability),
+            "graph_effect": _array(probability - without_edges),
+            "candidates": _array(targets.total(ones).long()),
         }
     )
     if isinstance(targets, NodeTargets):
-        table["tag"] = np.asarray(batch.rows["nodes"].flatten().field("pos"))[_array(targets.nodes)]
-        table["relevant"] = _array(batch.graphs.relevant[targets.nodes])
-        table["selected"] = _array(targets.predicted.bool())
-    elif isinstance(targets, QuestionTargets):
-        table["question"] = [question.text for question in targets.questions]
-    return table
+        selected = _array(targets.predicted.bool())
+        return table.assign(**describe_nodes(batch, targets.nodes), selected=selected)
+    assert isinstance(targets, QuestionTargets)
+    return table.assign(question=[question.text for question in targets.goal.questions])
 
 
 def _relative(targets: Targets, weights: Tensor) -> Tensor:
@@ -171,4 +205,4 @@ def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Empty tables would change the others' column types. If all are empty, keep the columns."""
     if filled := [table for table in tables if len(table)]:
         return pd.concat(filled, ignore_index=True)
-    return tables[0] if tables else pd.DataFrame()
+    return max(tables, key=lambda table: len(table.columns), default=pd.DataFrame())

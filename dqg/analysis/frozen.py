@@ -50,6 +50,9 @@ class FrozenModel:
     def why_no_edges(self) -> str | None:
         if not self.network.hops:
             return "model=no_graph reads no edges"
+        assert self.network.graph_encoder
+        if reason := self.network.graph_encoder.traits.why_unfit:
+            return reason
         return "edges=none leaves no edges" if self.collate.edges == "none" else None
 
     def why_no_edges_in(self, rows: pa.RecordBatch) -> str | None:
@@ -75,10 +78,12 @@ class FrozenModel:
             for part in within_budget(edges[alike], size * EDGES_PER_EXAMPLE):
                 yield self.collate(rows.take(alike[part]), alike[part]).to(self.device)
 
-    def randomised(self, seed: int) -> "FrozenModel":
-        """The same model with its graph encoder and selector drawn afresh."""
+    @torch.inference_mode(False)  # Gradients cannot pass through weights made in that mode.
+    def randomised(self, seed: int, whole: bool = False) -> "FrozenModel":
+        """The same model with its graph encoder and selector, or all its layers, drawn afresh."""
         network = deepcopy(self.network)
-        redraw([part for part in (network.graph_encoder, network.selector) if part], seed)
+        parts = [network] if whole else [network.graph_encoder, network.selector]
+        redraw([part for part in parts if part], seed)
         return replace(self, network=network)
 
 

@@ -19,8 +19,9 @@ def uniform(*keys: Tensor | int) -> Tensor:
     return torch.from_numpy(((state >> np.uint64(41)) + 0.5) / 2**23).float().to(device)
 
 
-def normal(*keys: Tensor | int) -> Tensor:
-    return torch.special.ndtri(uniform(*keys))
+def as_normal(draws: Tensor) -> Tensor:
+    """Uniform numbers as standard normal ones. On the CPU, since Apple's MPS lacks `ndtri`."""
+    return torch.special.ndtri(draws.cpu()).to(draws.device)
 
 
 def rank_within(groups: Tensor, *keys: Tensor) -> Tensor:

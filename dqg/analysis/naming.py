@@ -16,7 +16,7 @@ def matching_nodes(graph: SemanticGraph, name: NodeName) -> list[int]:
         wanted = name.strip().lower()
         found = [number for number, text in enumerate(texts) if wanted == text]
         found = found or [number for number, text in enumerate(texts) if wanted and wanted in text]
-    elif isinstance(name, Integral) and not isinstance(name, bool):
+    elif is_number(name):
         found = [int(name)] if 0 <= name < len(texts) else []
     else:
         raise DqgError(f"a node is named by its number or its text, not by {name!r}")
@@ -24,6 +24,10 @@ def matching_nodes(graph: SemanticGraph, name: NodeName) -> list[int]:
         choices = list_nodes(graph, range(len(texts)))
         raise DqgError(f"node={name!r} matches 0 nodes; there are {choices}")
     return found
+
+
+def is_number(name: object) -> bool:
+    return isinstance(name, Integral) and not isinstance(name, bool)
 
 
 def find_node(graph: SemanticGraph, name: NodeName) -> int:

@@ -1,20 +1,21 @@
 """The analysis of one model on one set of examples. Callbacks, commands and Python all call it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
 from dqg.analysis import agreement, summaries
-from dqg.analysis.explainers import Explainer, GNNExplainer, find_explainer
+from dqg.analysis.explainers import Explainer, GNNExplainer, Shapley, find_explainer
 from dqg.analysis.explaining import Explained, View, explain_examples
 from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.heads import study_heads
 from dqg.analysis.outcomes import Judge
-from dqg.analysis.probing import Probing
+from dqg.analysis.probing import Probing, unseen_labels
 from dqg.analysis.results import Row, Tables, full_precision, weightings
 from dqg.analysis.stand_in import StandIn, train_stand_in
+from dqg.analysis.word_study import WordStudy
 from dqg.config.analysis import AnalysisSettings
 from dqg.data.graph_batch import collate_graphs
 from dqg.errors import DqgError
@@ -31,7 +32,11 @@ class Study:
     rows: pa.RecordBatch  # Each part takes as many from the front as its setting says.
     settings: AnalysisSettings
     training_rows: Callable[[], pa.RecordBatch] | None = None  # for the stand-in
-    explained: dict[str, Explained] = field(default_factory=dict, init=False)  # by view
+    # By id, why each was chosen. They are explained for the report, and count in no summary.
+    extras: dict[str, str] = field(default_factory=dict)
+    # By view, once `explain` has run: the random sample, and then the same with the extras.
+    explained: dict[str, Explained] = field(default_factory=dict, init=False)
+    shown: dict[str, Explained] = field(default_factory=dict, init=False)
     _probing: Probing | None = field(default=None, init=False)
 
     @property
@@ -42,12 +47,16 @@ class Study:
     def explained_rows(self) -> pa.RecordBatch:
         return self.rows[: self.settings.explain_examples]
 
+    @property
+    def shown_rows(self) -> pa.RecordBatch:
+        """The explained rows, and then the extras that are not among them."""
+        sample, ids = len(self.explained_rows), self.rows["id"].to_pylist()
+        return self.rows.take([at for at, id in enumerate(ids) if at < sample or id in self.extras])
+
     def probe(self, in_depth: bool = True) -> Tables:
         """In depth adds the tables per tag and per head."""
         self._probing = Probing(self.frozen, self.probed_rows, self.settings)
         tables = self._probing.tables(by_tag=in_depth)
-        if "edges" in tables:
-            tables.skipped |= self._unseen_labels(self.probed_rows)
         if in_depth:
             rows = self.rows[: self.settings.head_examples]
             heads = study_heads(self.frozen, rows, self.settings)
@@ -60,11 +69,30 @@ class Study:
         tables, settings, rows = Tables(), self.settings, self.explained_rows
         for name in (settings.explainer, *settings.explainers):
             find_explainer(name)  # A misspelt one should fail before the work.
+        self.explained = {}
         if reason := self.frozen.why_no_edges_in(rows):
-            tables.skipped["explanations"] = reason
-            return tables
+            tables.skipped["edge explanations"] = reason
+        else:
+            self._explain_edges(tables, in_depth)
+        if settings.words:
+            view = self._real_views()[-1]
+            checked = settings.check_examples if in_depth else 0
+            words = WordStudy(view, rows, settings).explain(tables, checked)
+            links = self.explained.get(view.name, Explained())
+            # `fidelity` stays that of the links.
+            parts = links, replace(words, fidelity=Explained().fidelity)
+            self.explained[view.name] = Explained.join(parts)
+        counts = self._counts(rows)
+        effects = (
+            {"of": name} | summaries.mean_row(found.targets, ["graph_effect"], counts)
+            for name, found in self.explained.items()
+        )
+        tables.add("graph_effect", effects)
+        self.shown = self._with_extras()
+        return tables
 
-        views = self._real_views()
+    def _explain_edges(self, tables: Tables, in_depth: bool) -> None:
+        settings, rows, views = self.settings, self.explained_rows, self._real_views()
         if in_depth and (stand_in := self._stand_in(tables.skipped)):
             views.append(View("stand_in", self.frozen, stand_in))
             judge = Judge(self.frozen, self.probed_rows, settings.resamples, settings.seed)
@@ -79,8 +107,18 @@ class Study:
                 for name, lines in parts:
                     tables.add(name, ({"of": view.name} | line for line in lines))
         if self.frozen.has_labels:
-            tables.skipped |= self._unseen_labels(rows)
-        return tables
+            tables.skipped |= unseen_labels(self.frozen, rows)
+
+    def _with_extras(self) -> dict[str, Explained]:
+        """The extras get the default explainers alone, in a study of their own."""
+        shown, sample = dict(self.explained), len(self.explained_rows)
+        if len(rows := self.shown_rows[sample:]):
+            brief = {"explain_examples": None, "explainers": [self.settings.explainer]}
+            study = Study(self.frozen, rows, self.settings.model_copy(update=brief))
+            study.explain(in_depth=False)
+            for name, found in study.explained.items():
+                shown[name] = Explained.join([shown.get(name, Explained()), found.shifted(sample)])
+        return shown
 
     def _real_views(self) -> list[View]:
         frozen = self.frozen
@@ -136,10 +174,10 @@ class Study:
             seed, counts = self.settings.seed, self._counts(rows)
             if seeded := {name: each for name, each in explainers.items() if each.uses_seed}:
                 again = explain_examples(view, rows, seeded, seed + 1)
-                yield "stability", summaries.rank_similarity(found, again, counts)
+                yield "stability", summaries.rank_similarity(found.links, again.links, counts)
             # Another seed, or the stand-in would get the very weights that its training began from.
             again = explain_examples(view.randomised(seed + 1), rows, explainers, seed)
-            yield "randomised", summaries.rank_similarity(found, again, counts)
+            yield "randomised", summaries.rank_similarity(found.links, again.links, counts)
 
     def _counts(self, rows: pa.RecordBatch) -> np.ndarray:
         return weightings(len(rows), self.settings.resamples, self.settings.seed)
@@ -152,12 +190,6 @@ class Study:
             self._probing = Probing(self.frozen, rows, settings, labels_only=True)
         return self._probing
 
-    def _unseen_labels(self, rows: pa.RecordBatch) -> dict[str, str]:
-        labels = rows["edges"].flatten().field("label").unique().to_pylist()
-        unseen = ", ".join(sorted(set(labels) - set(self.frozen.label_names)))
-        reason = "training had no such edge labels, so they count as one, <UNK>"
-        return {f"separate rows for {unseen}": reason} if unseen else {}
-
 
 class Unsuited(DqgError):
     """The explainer has no meaning for this model."""
@@ -166,6 +198,8 @@ class Unsuited(DqgError):
 def explainer_for(view: View, name: str, settings: AnalysisSettings) -> Explainer:
     if name == "gnnexplainer":  # The stand-in keeps the published settings.
         return GNNExplainer() if view.stand_in else GNNExplainer(**asdict(settings.gnnexplainer))
+    if name == "shapley":
+        return Shapley(settings.shapley_samples)
     explainer = find_explainer(name)
     if explainer.needs_attention and (reason := view.why_no_attention):
         raise Unsuited(reason)

@@ -1,12 +1,13 @@
 """Explanations summed up: fidelity curves, subgraph shapes (Table 5) and edge weights (Table 6)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from dqg.analysis.explaining import LINK, TARGET, Explained
-from dqg.analysis.results import Row, estimate
+from dqg.analysis.explaining import TARGET, Explained
+from dqg.analysis.results import Row, with_intervals
+from dqg.data.graph_batch import FEATURES
 
 
 def per_example(table: pd.DataFrame, column: str, examples: int) -> np.ndarray:
@@ -14,16 +15,23 @@ def per_example(table: pd.DataFrame, column: str, examples: int) -> np.ndarray:
     return np.bincount(table["example"], table[column], minlength=examples)
 
 
-def mean_estimate(table: pd.DataFrame, column: str, counts: np.ndarray) -> Row:
-    """A column's mean and its interval. Targets of one example are resampled together."""
+def resampled_mean(table: pd.DataFrame, column: str, counts: np.ndarray) -> np.ndarray:
+    """[1 + resamples] a column's mean. Targets of one example are resampled together."""
     table = table.dropna(subset=column)
     sizes = np.bincount(table["example"], minlength=len(counts)) @ counts
-    totals = per_example(table, column, len(counts)) @ counts
-    means = totals / np.where(sizes > 0, sizes, np.nan)
-    return estimate(column, means if table["example"].nunique() > 1 else means[:1])
+    means = per_example(table, column, len(counts)) @ counts / np.where(sizes > 0, sizes, np.nan)
+    if table["example"].nunique() < 2:  # Its interval would have no width, and look certain.
+        means[1:] = np.nan
+    return means
 
 
-def fidelity_curves(explained: Explained, counts: np.ndarray) -> Iterator[Row]:
+def mean_row(table: pd.DataFrame, columns: Iterable[str], counts: np.ndarray) -> Row:
+    """The columns' resampled means over a table of targets, and what those rest on."""
+    sizes = {"examples": table["example"].nunique(), "targets": len(table)}
+    return sizes | {column: resampled_mean(table, column, counts) for column in columns}
+
+
+def fidelity_curves(explained: Explained, counts: np.ndarray) -> list[Row]:
     """In points of probability, beside the random explainer on the same targets if it ran."""
     curves = explained.fidelity.merge(explained.targets, on=TARGET)
     curves[["fidelity_plus", "fidelity_minus"]] = 100 * curves[["plus", "minus"]]
@@ -34,18 +42,13 @@ def fidelity_curves(explained: Explained, counts: np.ndarray) -> Iterator[Row]:
         for column in list(columns):
             curves[f"{column}_over_random"] = curves[column] - curves[f"{column}_random"]
             columns.append(f"{column}_over_random")
-    for predicted, part in _groups(curves, "selected", "selected", "not selected"):
-        for (explainer, share), rows in part.groupby(["explainer", "share"], sort=False):
-            row = {
-                "explainer": explainer,
-                "predicted": predicted,
-                "share": share,
-                "examples": rows["example"].nunique(),
-                "targets": len(rows),
-            }
-            for column in columns:
-                row |= mean_estimate(rows, column, counts)
-            yield row
+    lines = (
+        {"explainer": explainer, "predicted": predicted, "share": share}
+        | mean_row(rows, columns, counts)
+        for predicted, part in _groups(curves, "selected", "selected", "not selected")
+        for (explainer, share), rows in part.groupby(["explainer", "share"], sort=False)
+    )
+    return with_intervals(lines, by=["predicted"])
 
 
 def subgraph_shapes(explained: Explained, threshold: float) -> Iterator[Row]:
@@ -71,6 +74,7 @@ def subgraph_shapes(explained: Explained, threshold: float) -> Iterator[Row]:
                 "explainer": explainer,
                 "threshold": threshold,
                 "group": group,
+                "examples": part.index.get_level_values("example").nunique(),
                 "subgraphs": len(part),
                 "lone_nodes": int((part["nodes"] == 1).sum()),
                 **means,
@@ -80,12 +84,14 @@ def subgraph_shapes(explained: Explained, threshold: float) -> Iterator[Row]:
 def edge_weights(explained: Explained) -> Iterator[Row]:
     links = explained.links.merge(explained.targets, on=TARGET)
     for tag, part in [("all", links), *(links.groupby("tag") if "tag" in links else ())]:
-        by_label = part.groupby(["explainer", "label"], sort=False)["weight"]
-        for (explainer, label), (edges, summed) in by_label.agg(["size", "sum"]).iterrows():
+        by_label = part.groupby(["explainer", "label"], sort=False)
+        totals = by_label.agg({"example": "nunique", "weight": ["size", "sum"]})
+        for (explainer, label), (examples, edges, summed) in totals.iterrows():
             yield {
                 "explainer": explainer,
                 "tag": tag,
                 "label": label,
+                "examples": int(examples),
                 "edges": int(edges),
                 "summed": summed,
                 "per_edge": summed / edges,
@@ -93,25 +99,24 @@ def edge_weights(explained: Explained) -> Iterator[Row]:
 
 
 def feature_masks(explained: Explained) -> Iterator[Row]:
-    for explainer, masks in explained.features.drop(columns=TARGET).groupby("explainer"):
-        yield {"explainer": explainer, "targets": len(masks), **masks.mean(numeric_only=True)}
+    for explainer, masks in explained.features.groupby("explainer"):
+        sizes = {"examples": masks["example"].nunique(), "targets": len(masks)}
+        yield {"explainer": explainer, **sizes, **masks[list(FEATURES)].mean()}
 
 
-def rank_similarity(first: Explained, second: Explained, counts: np.ndarray) -> Iterator[Row]:
-    """Per explainer, the mean over targets of Spearman's correlation between two explanations.
+def rank_similarity(first: pd.DataFrame, second: pd.DataFrame, counts: np.ndarray) -> Iterator[Row]:
+    """Per explainer, the mean over targets of Spearman's correlation between two tables of
+    links' or words' weights.
 
     Also of the weights' sizes: explanations that differ only in sign would average out as unlike.
     """
-    both = first.links.merge(second.links, on=[*LINK, "explainer"])
+    both = first.merge(second, on=list(first.columns.difference(["weight", "strength"])))
     keys = [both[column] for column in ("explainer", *TARGET)]
     weights = both[["weight_x", "weight_y"]]
     columns = {"spearman": weights, "spearman_unsigned": weights.abs()}
     scores = pd.DataFrame({name: _spearman(pair, keys) for name, pair in columns.items()})
     for explainer, rows in scores.reset_index().groupby("explainer"):
-        row = {"explainer": explainer, "targets": rows["spearman"].count()}
-        for column in columns:
-            row |= mean_estimate(rows, column, counts)
-        yield row
+        yield {"explainer": explainer} | mean_row(rows.dropna(subset="spearman"), columns, counts)
 
 
 def _spearman(pair: pd.DataFrame, keys: list[pd.Series]) -> pd.Series:

@@ -1,7 +1,7 @@
 """The `analysis` settings and their defaults. docs/analysis.md explains each."""
 
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import (
     ConfigDict,
@@ -17,6 +17,7 @@ from dqg.config.section import Section
 
 EXPLAINERS = ("deletion", "gnnexplainer", "integrated_gradients", "attention", "random")
 WordExplainer = Literal["integrated_gradients", "occlusion", "random"]
+WORD_EXPLAINERS = get_args(WordExplainer)
 
 # These explainers' weights are changes in probability. The others give masks or shares.
 IN_PROBABILITY = ("deletion", "integrated_gradients", "shapley", "occlusion")
@@ -59,7 +60,7 @@ class AnalysisSettings(Section):
     pictures: int = Field(default=3, ge=0)
 
     control_draws: PositiveInt = 5
-    epoch_control_draws: PositiveInt = 1
+    epoch_control_draws: int = Field(default=0, ge=0)
     bleu: bool = False
 
     explainer: str = "integrated_gradients"  # for epochs, pictures and Python
@@ -67,6 +68,7 @@ class AnalysisSettings(Section):
     questions: bool = True  # explain generated questions as well as nodes
     words: bool = True  # weigh the input words as well as the edges
     word_explainer: WordExplainer = "integrated_gradients"
+    word_steps: int = Field(default=32, ge=4)  # of the words' integrated gradients
     shapley_samples: PositiveInt = 16  # random orders of the links
     threshold: float = Field(default=0.5, gt=0, le=1)
     # On the real model, where the published entropy penalty leaves masks no better than chance.

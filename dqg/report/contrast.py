@@ -18,6 +18,7 @@ class Contrast:
     # their `change`, `selected_before` and `selected_after`.
     nodes: pd.DataFrame
     removed: pd.DataFrame  # per edge: `source`, `target` and `label`
+    occluded: pd.DataFrame  # per word: `position` and `word`
     features: list[str]  # those that were masked
     question_before: str | None  # None if the model writes no questions
     question_after: str | None
@@ -32,6 +33,7 @@ class Contrast:
         removed: list[Edge],
         features: list[str],
         masked: list[int],
+        occluded: list[int],
         notes: list[str],
     ) -> "Contrast":
         nodes = pd.DataFrame({"text": map(graph.text, graph.nodes)}).rename_axis("node")
@@ -46,7 +48,8 @@ class Contrast:
         was, now = (
             None if seen.questions is None else seen.questions[0] for seen in (before, after)
         )
-        return cls(nodes, table, features, was, now, notes)
+        words = pd.DataFrame({"position": occluded, "word": [graph.tokens[at] for at in occluded]})
+        return cls(nodes, table, words, features, was, now, notes)
 
     @property
     def changes(self) -> list[str]:
@@ -63,6 +66,8 @@ class Contrast:
             masked = [names[number] for number in self.nodes.index[self.nodes["masked"]]]
             whose = "all nodes" if len(masked) == len(names) else ", ".join(masked)
             lines.append(f"masked {' and '.join(self.features)} of {whose}")
+        if words := [f"{at} “{word}”" for at, word in self.occluded.itertuples(index=False)]:
+            lines.append(f"occluded {', '.join(words)}")
         return lines
 
     def __repr__(self) -> str:
@@ -76,7 +81,9 @@ class Contrast:
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
-        return as_html(self)
+        return as_html(
+            self.changes, self.notes, self.question_before, self.question_after, self.nodes
+        )
 
     def _most_moved(self) -> str:
         nodes = self.nodes.sort_values("change", key=abs, ascending=False, kind="stable")

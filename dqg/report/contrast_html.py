@@ -2,10 +2,9 @@
 
 from difflib import SequenceMatcher
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from dqg.report.contrast import Contrast
+import pandas as pd
 
 # Without these classes, a notebook would typeset the text between two dollar signs.
 NO_FORMULAS = "tex2jax_ignore mathjax_ignore"
@@ -14,14 +13,17 @@ CELL = "text-align:left;padding:2px 10px 2px 0"
 BAR_PIXELS = 160
 
 
-def as_html(contrast: "Contrast") -> str:
-    parts = [f"<div><b>{escape(line)}</b></div>" for line in contrast.changes]
-    parts += [f"<div><i>Note: {escape(note)}</i></div>" for note in contrast.notes]
-    if contrast.question_before is not None and contrast.question_after is not None:
-        parts.append(_table(_question_rows(contrast.question_before, contrast.question_after)))
-    if "change" in contrast.nodes:
+def as_html(
+    changes: list[str], notes: list[str], before: str | None, after: str | None, nodes: pd.DataFrame
+) -> str:
+    """`before` and `after` are the questions, and `nodes` is the contrast's table."""
+    parts = [f"<div><b>{escape(line)}</b></div>" for line in changes]
+    parts += [f"<div><i>Note: {escape(note)}</i></div>" for note in notes]
+    if before is not None and after is not None:
+        parts.append(_table(_question_rows(before, after)))
+    if "change" in nodes:
         heads = ["node", "text", "before", "after", "probability, 0 to 1", "selected"]
-        rows = [_node_row(node) for node in contrast.nodes.itertuples()]
+        rows = [_node_row(node) for node in nodes.itertuples()]
         parts.append(_table([[f"<b>{head}</b>" for head in heads], *rows]))
     return f'<div class="{NO_FORMULAS}">{"".join(parts)}</div>'
 

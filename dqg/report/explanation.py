@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from dqg.analysis.explainers import find_explainer
 from dqg.analysis.explaining import TARGET, Explained, link_table
 from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.links import Links
@@ -18,17 +17,27 @@ from dqg.errors import DqgError
 from dqg.files import replacing
 from dqg.graphs.graph import SemanticGraph
 
+WORD_COLUMNS = ["position", "word", "weight"]
+LINK_COLUMNS = {"source": int, "target": int, "label": str, "weight": float, "strength": float}
+
 
 @dataclass
 class Explanation:
     explainer: str
-    probability: float  # of the node's predicted class, or per word of the question or span
+    word_explainer: str
+    # Of the node's predicted class, or per word of the question or span. With `rather_than`, that
+    # of the question over the sum of both questions'.
+    probability: float
+    graph_effect: float  # the fall in that probability with no edges at all
     graph: SemanticGraph = field(repr=False)
     links: pd.DataFrame = field(repr=False)  # most supportive first; no weight if out of reach
+    words: pd.DataFrame = field(repr=False)  # in reading order
+    sources: pd.DataFrame = field(repr=False)  # of each generated word; empty for a node
     node: int | None = None
     selected: bool | None = None
     question: str | None = None
     span: str | None = None
+    rather_than: str | None = None
 
     @classmethod
     def from_tables(
@@ -36,34 +45,51 @@ class Explanation:
         explained: Explained,
         target: pd.Series,
         explainer: str,
+        word_explainer: str,
         rows: pa.RecordBatch,
         frozen: FrozenModel,
     ) -> "Explanation":
         """`target` is a row of `explained.targets`, and `rows` are the explained examples."""
+
+        def own(table: pd.DataFrame, columns: list[str], **values: object) -> pd.DataFrame:
+            wanted = target[TARGET].to_dict() | values
+            table = table.reindex(columns=[*wanted, *columns])
+            return table[(table[list(wanted)] == pd.Series(wanted)).all(axis=1)][columns]
+
         row = rows.slice(target["example"], 1)
-        graph, graphs = to_graphs(row)[0], frozen.collate(row).graphs
-        every = Links.of(graphs)
-        links = link_table(graphs, every, frozen).assign(both_ways=every.edges.numpy() > 1)
-        weights = explained.links[(explained.links[TARGET] == target[TARGET]).all(axis=1)]
-        weights = weights[weights["explainer"] == explainer].drop(columns=[*TARGET, "explainer"])
-        links = links.merge(weights, how="left")
+        (graph,) = to_graphs(row)
+        weights = own(explained.links, list(LINK_COLUMNS), explainer=explainer)
+        links = _every_link(frozen, row).merge(weights.astype(LINK_COLUMNS), how="left")
         links = links.sort_values("weight", ascending=False, ignore_index=True)
         for end in ("source", "target"):
             links[f"{end}_text"] = [graph.text(graph.nodes[node]) for node in links[end]]
-        common = explainer, float(target["probability"]), graph, links
-        if target["node"] == QUESTION:
-            return cls(*common, question=target["question"])
-        return cls(*common, node=int(target["node"]), selected=bool(target["selected"]))
+        words = own(explained.words, WORD_COLUMNS, explainer=word_explainer).reset_index(drop=True)
+        figures = float(target["probability"]), float(target["graph_effect"])
+        common = explainer, word_explainer, *figures, graph, links, words
+        if target["node"] != QUESTION:
+            node, selected = int(target["node"]), bool(target["selected"])
+            return cls(*common, pd.DataFrame(), node=node, selected=selected)
+        if len(sources := explained.sources):
+            sources = sources[sources["example"] == target["example"]].drop(columns="example")
+        return cls(*common, sources.reset_index(drop=True), question=target["question"])
 
     @property
     def title(self) -> str:
+        probability, without_edges = self.probability, self.probability - self.graph_effect
         if self.node is not None:
             text = self.graph.text(self.graph.nodes[self.node])
             asked = f"Why is “{text}” {'selected' if self.selected else 'not selected'}?"
+            measure = "Probability of selection"
+            if not self.selected:
+                probability, without_edges = 1 - probability, 1 - without_edges
+        elif self.rather_than:
+            asked = f"Why ask “{self.question}” rather than “{self.rather_than}”"
+            measure = "The first one's share of their probability per word"
         else:
             part = f"“{self.span}” in " if self.span else ""
-            asked = f"Why {part or 'ask '}“{self.question}”"
-        return f"{asked}\n{self.explainer}; probability {self.probability:.2f}"
+            asked, measure = f"Why {part or 'ask '}“{self.question}”", "Probability per word"
+        figures = f"{probability:.3f}; with no edges at all, {without_edges:.3f}"
+        return f"{asked}\n{measure}: {figures}"
 
     def save(self, path: str | Path) -> None:
         """The suffix picks the format: .svg, .png or .pdf."""
@@ -79,12 +105,20 @@ class Explanation:
     def _render(self, kind: str) -> bytes:
         import matplotlib  # Only pictures need it, and it takes half a second.
 
-        from dqg.report.picture import draw
+        from dqg.report.picture import Weights, draw
 
-        masks = find_explainer(self.explainer).gives_masks
-        scale = "mask" if masks else "weight over the largest; negative counts against"
-        figure, output = draw(self.graph, self.links, self.node, self.title, scale), io.BytesIO()
+        weights = Weights(self.links, self.explainer), Weights(self.words, self.word_explainer)
+        figure = draw(self.graph, *weights, self.sources, self.node, self.title)
+        output = io.BytesIO()
         with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # An SVG's viewer has the font.
             figure.savefig(output, format=kind, dpi=130)
         return output.getvalue()
+
+
+def _every_link(frozen: FrozenModel, row: pa.RecordBatch) -> pd.DataFrame:
+    """Those that the model reads."""
+    graphs = frozen.collate(row).graphs
+    every = Links.of(graphs)
+    links = link_table(graphs, every, frozen).assign(both_ways=every.edges.numpy() > 1)
+    return links[:0] if frozen.why_no_edges else links

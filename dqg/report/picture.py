@@ -1,86 +1,118 @@
-"""An explanation as an arc diagram.
+"""An explanation as a picture: the passages, the graph as an arc diagram, and the words' sources.
 
 Phrases stand in reading order, one per row, so that no two labels can overlap. Links within a
 sentence curve to the left, and links between sentences to the right.
 """
 
-import re
 import textwrap
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
-from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Rectangle
 from matplotlib.path import Path
 
 from dqg.analysis.frozen import UNLABELLED
+from dqg.config.analysis import IN_PROBABILITY, full_weight
 from dqg.graphs.graph import SemanticGraph
+from dqg.report.drawing import GREY, NEUTRAL, shade, shades, write
+from dqg.report.passage_picture import draw_passages, draw_sources
 
 # In inches, which are also the drawing's coordinates; y runs downwards.
 BOX_WIDTH, LINE_HEIGHT, ROW_GAP, SENTENCE_GAP, LEVEL_WIDTH = 3.3, 0.15, 0.09, 0.3, 0.5
+LEAST_SIDE, MARGIN, LEGEND_HEIGHT = 3.5, 0.15, 0.65
 MAX_LEVELS = 9  # Beyond this, as in a full graph, the arcs move closer together.
 LINE_CHARACTERS, TITLE_CHARACTERS_PER_INCH = 40, 11
-UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\ufffe\uffff]")
 
 FILLS = {"verb": "#fdf0d5", "argument": "#e6eef8", "modifier": "#e8f3e4"}
-TARGET, GREY, FAINT = "#c1121f", "#777777", "#b8b8b8"
+TARGET, FAINT = "#c1121f", "#b8b8b8"
 LABEL_BOX = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
-SHADES = LinearSegmentedColormap.from_list("weight", ["#d95f02", "#d4d4d4", "#08306b"])
+
+
+class Weights(NamedTuple):
+    table: pd.DataFrame  # with a `weight` in each row
+    explainer: str
+
+    @property
+    def strengths(self) -> pd.Series:
+        """From -1 to 1, on a scale that is the same in every picture."""
+        return (self.table["weight"] / full_weight(self.explainer)).clip(-1, 1)
 
 
 def draw(
-    graph: SemanticGraph, links: pd.DataFrame, target: int | None, title: str, scale: str
+    graph: SemanticGraph,
+    links: Weights,
+    words: Weights,
+    sources: pd.DataFrame,
+    target: int | None,
+    title: str,
 ) -> Figure:
-    """`links` has `source`, `target`, `label`, `both_ways` and `strength`, from -1 to 1, or NaN
-    for a link that cannot reach the target. `scale` says what the shades mean."""
-    sentence = np.array([graph.sentences[node.tokens[0]] for node in graph.nodes])
+    """Links have `source`, `target`, `label` and `both_ways`, and no weight if they cannot reach
+    the target. A part whose table is empty is left out."""
     figure = Figure()
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
-    middles, bottom = _draw_nodes(axes, graph, sentence, target)
-
-    across = sentence[links["source"]] != sentence[links["target"]]
-    left = _draw_arcs(axes, links[~across], middles, side=-1)
-    right = _draw_arcs(axes, links[across], middles, side=1)
-    left, right = min(left, -2.9), max(right, 2.9)
+    # The graph goes first, since its arcs decide the picture's width.
+    left, right, bottom = _draw_graph(axes, graph, links, target)
+    inner = left + MARGIN, right - MARGIN
+    if len(words.table):
+        write(axes, inner[0], bottom + 0.1, "The words", size=9, ha="left", weight="bold")
+        bottom = draw_passages(axes, graph, words.strengths, *inner, bottom + 0.25)
+        bottom = _draw_scale(axes, words, "white", right, bottom)
+    if len(sources):
+        heading = "Where the decoder attended"
+        write(axes, inner[0], bottom + 0.1, heading, size=9, ha="left", weight="bold")
+        bottom = draw_sources(axes, sources, inner[0], bottom + 0.25) + MARGIN
 
     width = int(TITLE_CHARACTERS_PER_INCH * (right - left))
     lines = [part for line in title.split("\n") for part in textwrap.wrap(line, width)]
     top = -0.45 - 0.2 * len(lines)
-    _write(axes, left + 0.1, top + 0.12, "\n".join(lines), size=10, ha="left", va="top")
-    _draw_legend(axes, links["strength"], scale, left, right, bottom)
-    axes.set(xlim=(left, right), ylim=(bottom + 0.8, top))
-    figure.set_size_inches(right - left, bottom + 0.8 - top)
+    write(axes, inner[0], top + 0.12, "\n".join(lines), size=10, ha="left", va="top")
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    figure.set_size_inches(right - left, bottom - top)
     return figure
 
 
-def _write(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
-    """Text as it stands: never as a formula, and without the characters that XML forbids."""
-    style = {"ha": "center", "va": "center"} | style
-    axes.text(x, y, UNPRINTABLE.sub("\ufffd", text), parse_math=False, **style)
+def _draw_graph(
+    axes: Axes, graph: SemanticGraph, weights: Weights, target: int | None
+) -> tuple[float, float, float]:
+    """Return the drawing's left, right and bottom ends."""
+    sentence = np.array([graph.sentences[node.tokens[0]] for node in graph.nodes])
+    middles, bottom = _draw_nodes(axes, graph, sentence, target)
+    links = weights.table.assign(strength=weights.strengths)
+    across = sentence[links["source"]] != sentence[links["target"]]
+    left = min(_draw_arcs(axes, links[~across], middles, side=-1), -LEAST_SIDE)
+    right = max(_draw_arcs(axes, links[across], middles, side=1), LEAST_SIDE)
 
-
-def _draw_legend(
-    axes: Axes, strength: pd.Series, scale: str, left: float, right: float, top: float
-) -> None:
     for place, (kind, fill) in enumerate(FILLS.items()):
         box = {"boxstyle": "round", "facecolor": fill, "edgecolor": GREY, "linewidth": 0.5}
-        _write(axes, left + 0.5 + 0.75 * place, top + 0.2, kind, size=8, bbox=box)
-    if strength.isna().any():
+        write(axes, left + 0.5 + 0.75 * place, bottom + 0.2, kind, size=8, bbox=box)
+    if links["strength"].isna().any():
         note = "dotted: too far to reach the target"
-        _write(axes, left + 0.2, top + 0.5, note, size=7, ha="left", color=GREY)
-    bar = axes.inset_axes((right - 2.9, top + 0.15, 2.6, 0.1), transform=axes.transData)
-    legend = Colorbar(bar, ScalarMappable(Normalize(-1, 1), SHADES), orientation="horizontal")
-    legend.set_label(scale, size=7)
-    legend.set_ticks([-1, -0.5, 0, 0.5, 1])
+        write(axes, left + 0.2, bottom + 0.5, note, size=7, ha="left", color=GREY)
+    if len(links):
+        _draw_scale(axes, weights, NEUTRAL, right, bottom)
+    return left, right, bottom + LEGEND_HEIGHT
+
+
+def _draw_scale(axes: Axes, weights: Weights, zero: str, right: float, top: float) -> float:
+    """Return where the legend ends."""
+    full, signed = full_weight(weights.explainer), weights.explainer in IN_PROBABILITY
+    bar = axes.inset_axes((right - 3.1, top + 0.12, 2.7, 0.1), transform=axes.transData)
+    colours = ScalarMappable(Normalize(-full, full), shades(zero))
+    legend = Colorbar(bar, colours, orientation="horizontal")
+    unit = "probability added or taken" if signed else "weight"
+    legend.set_label(f"{unit} ({weights.explainer})", size=7, parse_math=False)
+    legend.set_ticks(np.linspace(-full, full, 5).tolist())
     bar.tick_params(labelsize=7)
-    bar.set_xlim(-1 if (strength < 0).any() else 0, 1)
+    bar.set_xlim(-full if signed or (weights.strengths < 0).any() else 0, full)
+    return top + LEGEND_HEIGHT
 
 
 def _draw_nodes(
@@ -98,7 +130,7 @@ def _draw_nodes(
         band = (-BOX_WIDTH / 2 - 0.06, top - 0.2), BOX_WIDTH + 0.12, y - top + 0.17
         axes.add_artist(Rectangle(*band, color="#f4f4f4", zorder=0))
         heading = f"sentence {number + 1}"
-        _write(axes, -BOX_WIDTH / 2, top - 0.1, heading, size=7, ha="left", color=GREY)
+        write(axes, -BOX_WIDTH / 2, top - 0.1, heading, size=7, ha="left", color=GREY)
         y += SENTENCE_GAP
     return middles, y - SENTENCE_GAP
 
@@ -113,10 +145,10 @@ def _draw_node(axes: Axes, graph: SemanticGraph, index: int, top: float, marked:
     box.set(facecolor=FILLS[node.type], edgecolor=TARGET if marked else GREY, zorder=3)
     box.set_linewidth(2.2 if marked else 0.5)
     axes.add_artist(box)
-    _write(axes, 0, middle, "\n".join(lines), size=8, weight="bold" if marked else "normal")
-    _write(axes, 0.05 - side, middle, str(index), size=6, ha="left", color=GREY)
+    write(axes, 0, middle, "\n".join(lines), size=8, weight="bold" if marked else "normal")
+    write(axes, 0.05 - side, middle, str(index), size=6, ha="left", color=GREY)
     if node.in_answer:
-        _write(axes, side - 0.04, middle, "ans.", size=6.5, ha="right", color=TARGET)
+        write(axes, side - 0.04, middle, "ans.", size=6.5, ha="right", color=TARGET)
     return height
 
 
@@ -136,7 +168,7 @@ def _draw_arcs(axes: Axes, links: pd.DataFrame, middles: np.ndarray, side: int) 
         if link.label != UNLABELLED:
             x, y = edge + side * level * step, (start + end) / 2
             color = GREY if np.isnan(link.strength) else "#222222"
-            _write(axes, x, y, link.label, size=6.5, color=color, bbox=LABEL_BOX)
+            write(axes, x, y, link.label, size=6.5, color=color, bbox=LABEL_BOX)
     return edge + side * (levels.max(initial=0) * step + 0.45)
 
 
@@ -148,7 +180,7 @@ def _arrow(curve: Path, strength: float, both_ways: bool) -> FancyArrowPatch:
         arrow.set(color=FAINT, linestyle=":", linewidth=0.8, zorder=1)
     else:
         force = abs(strength)
-        arrow.set(color=SHADES((strength + 1) / 2), linewidth=0.8 + 1.8 * force, zorder=1 + force)
+        arrow.set(color=shade(strength, NEUTRAL), linewidth=0.8 + 1.8 * force, zorder=1 + force)
     return arrow
 
 

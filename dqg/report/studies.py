@@ -11,8 +11,12 @@ from dqg.data.rows import to_graphs
 from dqg.files import write_text
 from dqg.report.explanation import Explanation
 from dqg.report.tables import write_table
+from dqg.runs.names import PICTURES
 
 log = logging.getLogger(__name__)
+
+# These have a row for each explained node, link or word.
+LONG_TABLES = ("targets", "links", "words", "sources")
 
 
 def write_tables(folder: Path, tables: Tables) -> None:
@@ -24,32 +28,43 @@ def write_tables(folder: Path, tables: Tables) -> None:
 
 
 def write_explanations(folder: Path, study: Study) -> None:
-    """Every target, every link's weight, and pictures for the first few examples."""
-    if not study.explained:
-        return
-    rows = study.explained_rows
-    targets, links = (
-        pd.concat([getattr(found, part).assign(of=view) for view, found in study.explained.items()])
-        for part in ("targets", "links")
-    )
+    """Every target, every link's and word's weight, and pictures for the first few examples."""
+    rows = study.shown_rows
+    for name in LONG_TABLES:
+        parts = [getattr(found, name).assign(of=view) for view, found in study.shown.items()]
+        if not (parts := [part for part in parts if len(part)]):
+            continue
+        table = pd.concat(parts)
+        if name == "targets":
+            table = _named(table, study)
+        if name == "sources":  # Only questions have them.
+            write_table(folder / "sources.csv", table.drop(columns="of"))
+        else:
+            table = table.sort_values(["of", "example", "node"], kind="stable")
+            write_table(folder / f"{name}.csv", table[["of", *table.columns.drop("of")]])
+
+    settings = study.settings
+    for view, found in study.explained.items():
+        ran = list(found.links.get("explainer", [])) or [settings.explainer]
+        names = settings.explainer if settings.explainer in ran else ran[0], settings.word_explainer
+        for example in range(min(settings.pictures, len(study.explained_rows))):
+            target = likeliest(found.targets[found.targets["example"] == example])
+            shown = Explanation.from_tables(found, target, *names, rows, study.frozen)
+            for suffix in ("svg", "png"):
+                shown.save(folder / PICTURES / f"{example}-{view}.{suffix}")
+
+
+def _named(targets: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """With each example's id, why it was chosen, and each node's text."""
+    rows, sample = study.shown_rows, len(study.explained_rows)
     ids, graphs = rows["id"].to_pylist(), to_graphs(rows)
     targets.insert(0, "id", [ids[example] for example in targets["example"]])
     targets["text"] = [
         graphs[example].text(graphs[example].nodes[node]) if node >= 0 else None
         for example, node in zip(targets["example"], targets["node"], strict=True)
     ]
-    for name, table in (("targets", targets), ("links", links)):
-        table = table.sort_values(["of", "example", "node"], kind="stable")
-        write_table(folder / f"{name}.csv", table[["of", *table.columns.drop("of")]])
-
-    for view, found in study.explained.items():
-        ran, default = list(found.links["explainer"].unique()), study.settings.explainer
-        for example in range(min(study.settings.pictures, len(rows))):
-            target = likeliest(found.targets[found.targets["example"] == example])
-            explainer = default if default in ran else ran[0]
-            shown = Explanation.from_tables(found, target, explainer, rows, study.frozen)
-            for suffix in ("svg", "png"):
-                shown.save(folder / "pictures" / f"{example}-{view}.{suffix}")
+    chosen = ["sample"] * sample + [study.extras[id] for id in ids[sample:]]
+    return targets.assign(chosen=[chosen[example] for example in targets["example"]])
 
 
 def likeliest(targets: pd.DataFrame) -> pd.Series:

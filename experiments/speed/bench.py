@@ -16,6 +16,7 @@ from experiments.speed.probes import time_probes
 from experiments.speed.results import Row, at_least, at_most
 from experiments.speed.search import time_search
 from experiments.speed.training import FP32, Throughput, time_training
+from experiments.speed.words import time_words
 from experiments.speed.workload import Workload
 
 SHARE_OF_LIMIT = 0.7
@@ -34,6 +35,7 @@ BESIDE_PEER = {
     "explainer_stand_in": time_stand_in_explainer,
     "explainer_model": time_model_explainer,
     "probes": time_probes,
+    "words": time_words,
 }
 PRETRAINED = ("t5", "bart")
 NAMES = [*BESIDE_LIMIT, "memory", *BESIDE_PEER, *PRETRAINED]

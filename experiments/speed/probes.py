@@ -16,9 +16,10 @@ TARGET = 5
 def time_probes(work: Workload) -> Row:
     model, rows = work.model(), fixed_subset(work.store, EXAMPLES)
     frozen, settings = model.frozen(), model.settings.analysis
+    batches = list(frozen.batches(rows, BATCH_SIZE))
     passes = [
         (batch, change)
-        for batch in frozen.batches(rows, BATCH_SIZE)
+        for batch in batches
         for _, _, change in node_probes(frozen, batch, settings.seed)
     ]
     probings = [Probing(frozen, rows[:2], settings)]  # to warm up
@@ -35,7 +36,8 @@ def time_probes(work: Workload) -> Row:
     # A full pass costs the same whatever the probe, so the node probes stand for all.
     of_nodes, labels = len(probings[-1].nodes), len(probings[-1].edges.edges)
     probes = 1 + of_nodes + labels * (1 + settings.control_draws)
-    theirs = sampled * probes / of_nodes
+    timed = len(passes) // len(batches)
+    theirs = sampled * probes / timed
     return at_least(
         TARGET,
         "probes",
@@ -45,5 +47,5 @@ def time_probes(work: Workload) -> Row:
         peer_examples_per_second=len(rows) / theirs,
         examples=len(rows),
         probes=probes,
-        peer_probes_timed=of_nodes,
+        peer_probes_timed=timed,
     )

@@ -1,11 +1,12 @@
 from collections import defaultdict
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 import torch
 from torch.testing import assert_close
 
-from dqg.analysis.explainers import BUILT_IN, GNNExplainer, find_explainer
+from dqg.analysis.explainers import BUILT_IN, GNNExplainer, Shapley, find_explainer
 from dqg.analysis.explainers.gradients import IntegratedGradients
 from dqg.analysis.explaining import LINK, TARGET, View, explain_examples
 from dqg.analysis.fidelity import measure_fidelity
@@ -20,6 +21,7 @@ from experiments.explainers.planted import planted_study
 def explainers_for(view):
     found = {name: kind() for name, kind in BUILT_IN.items()}
     found["gnnexplainer"] = GNNExplainer(steps=10)
+    found["shapley"] = Shapley(samples=1)
     return {n: e for n, e in found.items() if not (e.needs_attention and view.why_no_attention)}
 
 
@@ -86,7 +88,7 @@ def test_deletion_is_rebuilding_the_graph_without_the_link(kind, make_view, rows
     def probabilities(rows):
         batch = view.frozen.collate(rows)
         if kind == "question":
-            batch.question = targets.batch.question
+            batch.question = targets.goal.tokens
             per_word = network(batch).likelihood.log_probability
             return (per_word.sum(1) / batch.question.count_nonzero(1)).exp()
         return view.predictions(batch).logits.softmax(1)[range(len(targets)), targets.predicted]
@@ -199,14 +201,15 @@ def test_fidelity_deletes_or_keeps_each_targets_top_links(make_view, rows):
 def test_a_question_is_the_generated_one_and_a_span_counts_only_its_words(make_view, rows):
     view = make_view("question")
     targets = only_targets(view, rows[:3])
-    scores = torch.tensor([question.score for question in targets.questions])
+    scores = torch.tensor([question.score for question in targets.goal.questions])
     assert_close(targets.log_probability(targets.ones()), scores)
 
     weights = torch.rand(len(targets.link))
     change = Intervention(edge_weight=weights[targets.links.of_edge])
-    per_word = view.frozen.network(targets.batch, change).likelihood.log_probability
-    assert targets.batch.question[:, 2].all()
-    targets.narrow(range(1, 3))
+    batch = replace(targets.reruns.batch, question=targets.goal.tokens)
+    per_word = view.frozen.network(batch, change).likelihood.log_probability
+    assert batch.question[:, 2].all()
+    targets.goal = targets.goal.narrowed(range(1, 3))
     assert_close(targets.log_probability(weights), per_word[:, 1:3].mean(1))
 
 

@@ -17,6 +17,7 @@ MODELS = ("original", "multihead", "ggnn")
 EDGES = ("parsed", "none", "full", "shuffled", "complement")
 TASKS = ("joint", "selection", "generation")
 SETTINGS = [*product(MODELS, EDGES, TASKS), *product(["no_graph"], ["parsed"], TASKS)]
+WORD_TABLES = {"word_fidelity", "word_randomised", "graph_effect"}
 # Each model and task, with the edges in turn; the slow tests have the other combinations.
 QUICK = {(m, EDGES[n % len(EDGES)], t) for n, (m, t) in enumerate(product(MODELS, TASKS))}
 
@@ -56,7 +57,7 @@ def test_each_setting_gives_its_tables(model, edges, task, make_frozen, analyse,
     overrides = [f"model={model}", f"edges={edges}", f"task={task}"]
     overrides += ["heads=2"] * (model == "multihead")
     frozen = make_frozen(*overrides, *["search.max_length=3"] * (task != "selection"))
-    names = [name for name in BUILT_IN if name != "integrated_gradients"]
+    names = [name for name in BUILT_IN if name not in ("integrated_gradients", "shapley")]
     probes, explanations = analyse(frozen, rebuild(rows[:2], shorten), explainers=names)
 
     reads_edges = model != "no_graph" and edges != "none"
@@ -70,8 +71,10 @@ def test_each_setting_gives_its_tables(model, edges, task, make_frozen, analyse,
         metrics = set(probes["nodes"]["metric"])
         assert ("f1" in metrics) == (task != "generation")
         assert ("log_likelihood" in metrics) == (task != "selection")
+    assert np.isfinite(explanations["word_fidelity"]["fidelity_plus"]).all()
     if not reads_edges:
-        assert not explanations and list(explanations.skipped) == ["explanations"]
+        assert set(explanations) == WORD_TABLES
+        assert list(explanations.skipped) == ["edge explanations"]
         return
     views = {"selection", "stand_in"} if task != "generation" else set()
     views |= {"question"} if task != "selection" else set()
@@ -97,7 +100,7 @@ def one_node(position, graph):
 def test_graphs_without_edges_give_reasons(change, edges, make_frozen, analyse, rows, rebuild):
     frozen = make_frozen("model=multihead", "heads=2", f"edges={edges}")
     probes, explanations = analyse(frozen, rebuild(rows[:2], change))
-    assert list(probes) == ["nodes"] and not explanations
+    assert list(probes) == ["nodes"] and set(explanations) == WORD_TABLES
     reasons = probes.skipped | explanations.skipped
     assert reasons == dict.fromkeys(reasons, "the examples have no edges") and len(reasons) == 3
 

@@ -133,5 +133,5 @@ def test_the_stand_in_learns_and_is_compared_by_kappa(make_frozen, rows):
 
 def test_targets_of_one_example_get_no_interval():
     table = pd.DataFrame({"example": [2, 2], "fall": [1.0, 3.0]})
-    found = summaries.mean_estimate(table, "fall", weightings(5, 40, 0))
-    np.testing.assert_equal(list(found.values()), [2, np.nan, np.nan])
+    found = summaries.resampled_mean(table, "fall", weightings(5, 40, 0))
+    np.testing.assert_equal(found, [2, *[np.nan] * 40])

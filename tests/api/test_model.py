@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import dqg
-from dqg.runs.checkpoint import BEST
+from dqg.runs.names import BEST
 
 CONTEXT = ["Ada Reed founded Norvia in 1990.", "Norvia is a company in Oslo."]
 

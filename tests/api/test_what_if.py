@@ -20,18 +20,8 @@ TEXTS = ["Ada Reed", "founded", "Norvia", "in 1990", "Norvia", "is", "a company"
 
 
 @pytest.fixture(scope="module")
-def make(make_model):
-    """Untrained, with weights large enough for the graph to change the question."""
-
-    @torch.no_grad()
-    def make(*overrides):
-        short = [] if "task=selection" in overrides else ["search.max_length=6"]
-        model = make_model(*short, *overrides)
-        for name, weight in model.network.named_parameters():
-            weight *= 1 if "embedding" in name else 3
-        return model
-
-    return make
+def make(make_sensitive):
+    return make_sensitive
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +134,29 @@ def test_edges_and_features_can_go_together_and_the_model_stays_as_it_was(model,
     kept = [edge for edge in graph.edges if edge.label != "pobj"]
     assert_outcome(contrast, "after", run(zeroed, replace(graph, edges=kept)))
     assert_outcome(contrast, "before", run(model, graph))
-    assert [note.split(":")[0] for note in contrast.notes] == ["type", "type", "tag"]
+    assert [note.split(":")[0] for note in contrast.notes] == ["type", "tag"]
+    assert all("everywhere=True" in note for note in contrast.notes)
+
+
+def test_masking_everywhere_zeroes_the_word_features_too(make, graph):
+    model = make("model=ggnn", "task=selection")
+    contrast = model.what_if(CONTEXT, ANSWER, mask=["tag", "in_answer"], everywhere=True)
+    in_graph = model.what_if(CONTEXT, ANSWER, mask=["tag", "in_answer"])
+    for column in (1, 2):
+        model.network.graph_encoder.embeddings[column].weight.data.zero_()
+    for name in ("tag", "answer", "answer_sentence"):
+        model.network.backbone.encoder.features[name].weight.data.zero_()
+    assert_outcome(contrast, "after", run(model, graph))
+    assert (contrast.nodes["after"] - in_graph.nodes["after"]).abs().max() > 1e-3
+
+
+def test_occluding_a_word_is_zeroing_its_embedding_wherever_it_stands(make, graph):
+    model = make("task=selection")
+    contrast = model.what_if(CONTEXT, ANSWER, occlude="IN")
+    assert contrast.changes == ["occluded 4 “in”, 11 “in”"]
+    model.network.backbone.encoder.embedding.weight.data[model.vocabulary.words.index("in")] = 0
+    assert_outcome(contrast, "after", run(model, graph))
+    assert contrast.nodes["change"].abs().max() > 1e-3
 
 
 @pytest.mark.parametrize(
@@ -181,6 +193,9 @@ def test_a_label_that_training_never_saw_keeps_its_name(model):
         ({"mask": "tag", "nodes": [True, False]}, "number or its text"),
         ({"mask": "tag", "nodes": []}, "nodes is empty"),
         ({"remove": "cop", "nodes": 0}, "needs mask"),
+        ({"mask": "tag", "nodes": 0, "everywhere": True}, "takes no nodes"),
+        ({"occlude": "Ada Reed"}, "name one word"),
+        ({"occlude": [0, 99]}, "position from 0 to 13"),
     ],
 )
 def test_what_names_nothing_or_too_much_is_refused(model, asked, message):

@@ -65,10 +65,13 @@ def test_explain_takes_the_named_examples_in_order(run_dqg, trained, model, exam
     assert {path.name for path in (folder / "pictures").iterdir()} == {
         f"0-{view}.{suffix}" for view in ("selection", "question") for suffix in ("svg", "png")
     }
+    words = pd.read_csv(folder / "words.csv").query("example == 0 and explainer == 'occlusion'")
+    from_python = model.explain(*example, explainer="occlusion")
+    assert list(words["weight"]) == pytest.approx(list(from_python.words["weight"]), abs=1e-5)
+    assert questions["graph_effect"].iloc[0] == pytest.approx(from_python.graph_effect, abs=1e-5)
     links = pd.read_csv(folder / "links.csv")
     links = links.query("of == 'question' and example == 0 and explainer == 'deletion'")
-    from_python = model.explain(*example, explainer="deletion").links
-    assert sorted(links["weight"]) == pytest.approx(sorted(from_python["weight"]), abs=1e-5)
+    assert sorted(links["weight"]) == pytest.approx(sorted(from_python.links["weight"]), abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +79,6 @@ def test_explain_takes_the_named_examples_in_order(run_dqg, trained, model, exam
     [
         ("ids=absent", "no such examples"),
         ("ids=[]", "ids=[] names no example"),
-        ("edges=none", "edges=none leaves no edges"),
         ("analysis.explainer=gradient", "no explainer 'gradient'"),
         ("analysis.gnnexplainer.epochs=3", "analysis.gnnexplainer.epochs"),
     ],
@@ -130,8 +132,8 @@ def test_python_explains_a_passage_of_one_node(explainer, model):
     ("asked", "message"),
     [
         ({"node": 999}, "matches 0 nodes"),
-        ({"span": "zebra"}, "not part of the generated question"),
-        ({"span": " "}, "not part of the generated question"),
+        ({"span": "zebra"}, "not part of the question"),
+        ({"span": " "}, "not part of the question"),
         ({"span": "who", "node": 0}, "either a node or a span"),
     ],
 )

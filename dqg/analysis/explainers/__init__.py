@@ -6,14 +6,16 @@ from dqg.analysis.explainers.base import Attribution, Explainer
 from dqg.analysis.explainers.direct import AttentionFlow, Deletion, Random
 from dqg.analysis.explainers.gnnexplainer import GNNExplainer
 from dqg.analysis.explainers.gradients import IntegratedGradients
+from dqg.analysis.explainers.shapley import Shapley
 from dqg.errors import DqgError
 
-__all__ = ["BUILT_IN", "Attribution", "Explainer", "GNNExplainer", "find_explainer"]
+__all__ = ["BUILT_IN", "Attribution", "Explainer", "GNNExplainer", "Shapley", "find_explainer"]
 
 BUILT_IN: dict[str, type[Explainer]] = {
     "deletion": Deletion,
     "gnnexplainer": GNNExplainer,
     "integrated_gradients": IntegratedGradients,
+    "shapley": Shapley,
     "attention": AttentionFlow,
     "random": Random,
 }

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from dqg.analysis.explainers.base import Attribution, Explainer
-from dqg.analysis.hashed_random import normal
+from dqg.analysis.hashed_random import as_normal, uniform
 from dqg.analysis.targets import Targets
 from dqg.config.analysis import GNNExplainerSettings
 from dqg.data.graph_batch import FEATURES
@@ -36,9 +36,10 @@ class GNNExplainer(GNNExplainerSettings, Explainer):
     def start(self, targets: Targets, seed: int) -> tuple[Tensor, Tensor]:
         """The masks' first logits, [P] and [T, 3], as widely spread as torch-geometric's."""
         nodes = targets.graphs.ptr.diff()[targets.example[targets.owner]]
-        links = torch.special.ndtri(targets.chance(seed, 1)) * (2 / nodes).sqrt()
+        links = as_normal(targets.chance(seed, 1)) * (2 / nodes).sqrt()
         columns = torch.arange(len(FEATURES), device=links.device)
-        return links, 0.1 * normal(seed, targets.seeds[:, None], targets.node[:, None], columns)
+        draws = uniform(seed, targets.seeds[:, None], targets.node[:, None], columns)
+        return links, 0.1 * as_normal(draws)
 
 
 def _entropy(mask: Tensor) -> Tensor:
