@@ -31,6 +31,7 @@ from dqg.graphs.graph import NODE_TYPES, Edge, Node, SemanticGraph
 from dqg.model.attention import TypedAttention
 from dqg.model.backbone import Backbone, Document
 from dqg.model.graph_encoder import GraphEncoder, GraphLayer
+from dqg.model.intervention import Intervention
 from dqg.model.network import Network
 from dqg.model.pooling import NodePooling
 from experiments.explainers.recovery import auc, with_interval
@@ -80,7 +81,7 @@ def planted_rows(count: int, length: int, chance: random.Random) -> pa.RecordBat
 class NoText(Backbone):
     word_size = 1
 
-    def encode(self, source: Source) -> Document:
+    def encode(self, source: Source, intervention: Intervention) -> Document:
         words = torch.zeros(*source.words.shape, self.word_size)
         return Document(words, words[:, 0], words[:, 0])
 

@@ -19,7 +19,7 @@ from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.results import weightings
 from dqg.analysis.summaries import fidelity_curves
 from dqg.api import Model
-from dqg.training.data import open_splits
+from dqg.data.splits import open_splits
 
 SHARE = 0.2
 GRID: dict[str, list[float]] = {  # It includes the published settings.

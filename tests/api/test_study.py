@@ -7,7 +7,7 @@ import pytest
 
 import dqg
 
-RUN = Path(__file__).parent / "stored" / "format-1" / "finished"
+RUN = Path(__file__).parents[1] / "runs" / "stored" / "format-1" / "finished"
 SUPPORTED = {
     "_id": "supported",
     "context": [["Norvia", ["Norvia is in Oslo."]], ["Zorbia", ["Zorbia is a film."]]],
