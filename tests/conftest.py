@@ -5,10 +5,10 @@ import sys
 from itertools import islice
 from pathlib import Path
 
+import hydra
 import pandas as pd
 import pytest
 import torch
-import hydra
 
 import dqg
 from dqg.cli.main import main
@@ -93,7 +93,9 @@ def pretrained(tmp_path_factory):
 def make_settings():
     def make(*overrides, small=True):
         with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-            config = hydra.compose("config", [*map(with_plus, tiny(overrides) if small else overrides)])
+            config = hydra.compose(
+                "config", [*map(with_plus, tiny(overrides) if small else overrides)]
+            )
         return Settings.check(resolve(config))
 
     return make
@@ -155,7 +157,9 @@ def train_run(run_dqg, train_arguments, tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained(train_run):
     """The folder of a joint run that has learnt a little."""
-    return train_run("model=multihead", "heads=2", "trainer.max_epochs=6", "optimizer.lr=0.01")
+    return train_run(
+        "model=multihead", "heads=2", "trainer.max_epochs=6", "patience=6", "optimizer.lr=0.01"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -37,6 +37,13 @@ def _pretrained(settings: Settings) -> bool:
     return _is(settings.backbone, "PretrainedBackbone")
 
 
+def _layer_has_own_dropout(settings: Settings) -> bool:
+    """A torch-geometric layer gets dqg's only if its file passes it on, as gatv2.yaml does."""
+    layer = settings.model.attention or {}
+    is_pygs = str(layer.get("_target_")).startswith("torch_geometric.")
+    return is_pygs and layer.get("dropout") != settings.nodes.attention_dropout
+
+
 def _has_callback(name: str) -> Callable[[Settings], bool]:
     return lambda settings: any(_is(callback, name) for callback in settings.callbacks.values())
 
@@ -61,6 +68,7 @@ RULES = (
     _unread(
         "nodes.attention_dropout", "model=ggnn", lambda s: _is(s.model.attention, "MeanAttention")
     ),
+    _unread("nodes.attention_dropout", "this layer", _layer_has_own_dropout),
     _unread("nodes.*dropout", "model=no_graph", lambda s: not s.model.layers),
     _unread(
         "nodes.*", "model=no_graph task=generation", lambda s: not (s.model.layers or s.selects)
@@ -89,7 +97,7 @@ RULES = (
     ),
     Rule(Kind.REFUSED, "trainer.callbacks", "use +callbacks.NAME._target_=CLASS"),
     Rule(Kind.REFUSED, "trainer.logger", "use logger=NAME or +logger.NAME._target_=CLASS"),
-    Rule(Kind.NEEDS_GROUP, "heads", "model=multihead"),
+    Rule(Kind.NEEDS_GROUP, "heads", "model=multihead or model=gatv2"),
     Rule(Kind.NEEDS_GROUP, "data.train data.valid data.test", "data=files"),
     Rule(Kind.NEEDS_SWEEP, "launcher hydra/launcher hydra.sweep.dir"),
     Rule(Kind.OPEN, "trainer.* analysis.* optimizer.* scheduler.* logger.* callbacks.*"),

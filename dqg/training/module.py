@@ -21,7 +21,7 @@ from dqg.data.sampling import WORDS_PER_PASS
 from dqg.data.splits import training_hashes
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
-from dqg.model.building import build_network
+from dqg.model.building import build_network, check_network
 from dqg.model.intervention import Intervention
 from dqg.model.loss import loss_terms, loss_weights
 from dqg.model.network import Output
@@ -80,6 +80,8 @@ class QuestionModule(LightningModule):
     def setup(self, stage: str) -> None:
         check_trainer(self.trainer)
         use_safe_files(self.trainer)
+        if stage == "fit":
+            check_network(self.settings)
         if stage == "fit" and isinstance(data := self.trainer.datamodule, GraphDataModule):  # type: ignore[attr-defined]
             self.note_training_data(data)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import yaml
 
 from dqg.config.composing import CONF
+from dqg.config.nested import flatten
 from experiments.paper.arms import ARMS
-from experiments.paper.runs import FREE, Run, Runs, flatten
+from experiments.paper.runs import FREE, Run, Runs
 from experiments.paper.table import Row, Table
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from dqg.config.nested import flatten
 from dqg.config.settings import Settings
 from dqg.errors import DqgError
 from dqg.report.page.results import Results
@@ -17,7 +18,13 @@ from experiments.paper.verdicts import Estimate, over_seeds
 RULE, PARAMETERS = "similar_rule.json", "parameters.json"
 # What the arms vary, and what decides no score. All other settings must be equal.
 FREE = {"model", "graph", "task", "edges", "labels", "seed", "analysis", "trainer.max_epochs"}
-FREE |= {"data", "logger", "cache_dir", "checkpoint_minutes"}  # Data is compared by its hashes.
+FREE |= {
+    "data",
+    "logger",
+    "cache_dir",
+    "checkpoint_minutes",
+    "kernels",
+}  # Data is compared by its hashes.
 
 
 class Run(Results):
@@ -47,10 +54,6 @@ class Run(Results):
 
 def reader(table: str, column: str, **where: Any) -> Callable[[Run], float]:
     return lambda run: run.value(table, column, **where)
-
-
-def flatten(config: dict[str, Any]) -> dict[str, Any]:
-    return pd.json_normalize(config).to_dict("records")[0]
 
 
 class Runs(dict[str, list[Run]]):

@@ -15,8 +15,10 @@ SHARED = ("trainer.precision=32-true", "trainer.max_epochs=40")
 
 def data_overrides(data: str) -> list[str]:
     """`data` is a folder with train, valid and test.jsonl, or a value of dqg's `data`."""
-    if data in ("hotpotqa", "sample"):
-        return [f"data={data}"]
+    if data == "hotpotqa":  # The papers score the whole development set.
+        return ["data=hotpotqa", "data.full_dev=true"]
+    if data == "sample":
+        return ["data=sample"]
     folder = Path(data).expanduser().absolute()
     if (folder / "hotpot-mini").is_dir():  # the folder that the tests and benchmarks take
         folder /= "hotpot-mini"

@@ -4,19 +4,16 @@ import json
 
 import numpy as np
 import torch
-from hydra import compose, initialize_config_dir
 
-from dqg.config.components import instantiate
-from dqg.config.composing import CONF, resolve
+import dqg
 from dqg.config.settings import Settings
-from dqg.data.cache import GraphCache
 from dqg.data.rows import to_graphs
-from dqg.data.sources import Source, Split
+from dqg.data.sources import Split
+from dqg.data.splits import open_splits
 from dqg.data.store import GraphStore
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
 from dqg.files import write_text
-from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.graph import SemanticGraph
 from dqg.metrics.selection import selection_scores
 from dqg.model.building import build_network
@@ -35,9 +32,7 @@ def store_untrained(runs: Runs) -> None:
 
 
 def graphs_of(run: Run, split: Split) -> GraphStore:
-    source = instantiate("data", run.config["data"], Source)
-    builder = instantiate("graph", run.config["graph"], GraphBuilder)
-    store = GraphCache(run.config["cache_dir"], source, builder).prepare([split])[split]
+    store = open_splits(Settings.check(run.config), split)[split]
     if store.content_hash() != run.record["data"][split]:
         raise DqgError(f"the {split} split's graphs have changed since {run.folder} was trained")
     return store
@@ -57,9 +52,7 @@ def similar_rule(graphs: list[SemanticGraph], labels: str) -> dict[str, float]:
 
 
 def published_size_parameters(train: GraphStore) -> dict[str, int]:
-    with initialize_config_dir(str(CONF), version_base="1.3"):
-        configs = {name: compose("config", [f"experiment={name}"]) for name in published.TABLE_10}
-    models = {name: Settings.check(resolve(config)) for name, config in configs.items()}
+    models = {name: dqg.compose(f"experiment={name}") for name in published.TABLE_10}
     vocabulary = Vocabulary.count(train, **models["original"].vocabulary.model_dump())
     with torch.device("meta"):  # shapes without weights
         networks = {name: build_network(settings, vocabulary) for name, settings in models.items()}

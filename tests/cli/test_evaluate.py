@@ -62,10 +62,10 @@ def test_a_split_that_has_changed_since_training_is_named(evaluate, trained, tmp
     evaluate()
     assert "have changed" not in caplog.text
     copy = shutil.copytree(trained, tmp_path / "run")
-    record = json.loads((copy / "run.json").read_text())
-    record["data"]["test"] = record["data"]["valid"]
-    (copy / "run.json").write_text(json.dumps(record))
-    evaluate(checkpoint=copy)
+    stored = checkpoint.load(copy / BEST)
+    stored["dqg"]["splits"]["test"] = stored["dqg"]["splits"]["valid"]
+    checkpoint.save(stored, copy / BEST)
+    evaluate(checkpoint=copy / BEST)
     assert "The test split's examples have changed" in caplog.text
 
 
@@ -83,13 +83,16 @@ def test_other_data_and_graphs_keep_the_runs_context_draw_and_parser(
     stored = checkpoint.load(trained / BEST)
     parser = str(spacy.load("en_core_web_sm").path)
     stored["dqg"]["config"]["data"] |= {"context": "paragraphs", "split_seed": 7}
+    stored["dqg"]["config"]["data"]["columns"]["title"] = "heading"
+    stored["dqg"]["config"]["graph"]["order"] = "given"
     stored["dqg"]["config"]["graph"]["parser"] = parser
     checkpoint.save(stored, changed := tmp_path / "changed.ckpt")
     other = ["data=files", f"data.test={files['valid']}", "graph=srl"]
     folder = evaluate(*other, *typed, checkpoint=changed)
     config = yaml.safe_load((folder / "config.yaml").read_text())
     assert (config["data"]["context"], config["graph"]["parser"]) == (context, parser)
-    assert config["data"]["split_seed"] == 7
+    assert (config["data"]["split_seed"], config["data"]["columns"]["title"]) == (7, "heading")
+    assert config["graph"]["order"] == "given" and "Role" in config["graph"]["_target_"]
 
 
 def test_a_setting_that_another_refers_to_still_counts(evaluate, files, tmp_path):

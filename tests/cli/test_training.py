@@ -1,10 +1,13 @@
 import json
 import re
+from importlib import metadata
 from pathlib import Path
 
+import hydra
 import pytest
 import yaml
 
+import dqg
 from dqg.config.composing import CONF
 from dqg.data.cache import GraphCache
 
@@ -41,6 +44,14 @@ def refusal(run_dqg, tmp_path, monkeypatch, capsys):
         "+graph.parsr=x",
         "+logger.nam=x",
         "trainer.max_epoch=1",
+        "optimizer=adamw optimizer.momentum=0.9",
+        "scheduler.gamma=0.5",
+        "scheduler=cosine scheduler.gamma=0.5",
+        "scheduler=cosine optimizer.plateau_decay=0.5",
+        "callbacks.speed.pace=1",
+        "logger=tensorboard logger.name=x",
+        "trainer.enable_checkpointing=false",
+        "model=rgcn nodes.attention_dropout=0",
         "trainer.limit_test_batches=1",
         "analysis.gnnexplainer.epoks=1",
         "task=selection search.beams=2",
@@ -64,6 +75,11 @@ def test_a_setting_that_nothing_reads_is_refused_by_name(refusal, typed):
         ("task=both", "task=both"),
         ("~backbone.dropout", "'dropout'"),
         ("trainer.accelerator=abacus", "abacus"),
+        ("optimizer.weight_decay=-1", "weight_decay"),
+        ("optimizer._target_=torch.optim.Adan", "cannot be imported"),
+        ("+callbacks.mine._target_=collections.Counter", "no pytorch_lightning Callback"),
+        ("trainer.precision=bf16-true", "scores need 32-bit weights"),
+        ("trainer.strategy=ddp_spawn", "use ddp"),
         ("init_from=absent", "absent: no such checkpoint"),
         ("data=files data.train=a +data.columns.anser=b", "anser"),
         ("+data.trian=a", "data.trian"),
@@ -94,10 +110,26 @@ def test_prepare_checks_settings_as_train_does(refusal):
 
 
 def test_prepare_only_builds_the_graphs(run_dqg, train_arguments, files, tmp_path):
-    changes = (f"cache_dir={tmp_path / 'cache'}", f"data.train={files['test']}", "test=false")
+    changes = (f"cache_dir={tmp_path / 'cache'}", f"data.train={files['test']}", "data.test=null")
     assert run_dqg("prepare", *train_arguments(tmp_path / "run", *changes)[1:]) == 0
     assert len(list((tmp_path / "cache").glob("*.arrow"))) == 2
     assert not (tmp_path / "run").exists()
+
+
+def test_compose_checks_as_the_command_does_and_finds_ones_own_files(tmp_path):
+    (tmp_path / "optimizer").mkdir()
+    (tmp_path / "optimizer" / "mine.yaml").write_text("{_target_: torch.optim.RAdam, eps: 0.1}")
+    with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):  # a user's own application
+        settings = dqg.compose("optimizer=mine", "trainer.max_steps=3", config_dir=tmp_path)
+        assert hydra.compose("optimizer/mine").optimizer.eps == 0.1
+    assert (settings.optimizer.eps, settings.trainer["max_steps"]) == (0.1, 3)
+    with pytest.raises(dqg.DqgError, match=r"nothing reads the setting 'search\.beams'"):
+        dqg.compose("task=selection", "search.beams=2")
+
+
+def test_version(run_dqg, capsys):
+    assert run_dqg("--version") == 0
+    assert capsys.readouterr().out == f"dqg {metadata.version('dqg')}\n"
 
 
 def test_help_lists_the_groups_and_settings(run_dqg, capsys):

@@ -4,14 +4,17 @@ import errno
 import json
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
+import pytorch_lightning as pl
 import torch
 
 import dqg
 from dqg.runs import checkpoint
 from dqg.runs.names import BEST
+from dqg.training import GraphDataModule, QuestionModule
 
 # Never remade: every later release must open it. stored/README.md says how it was made.
 FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
@@ -39,15 +42,47 @@ def test_a_run_of_format_1_gives_the_questions_that_it_gave():
         )
 
 
-def test_an_interrupted_run_of_format_1_resumes(run_dqg, tmp_path):
+def test_an_interrupted_run_of_format_1_resumes(run_dqg, tmp_path, monkeypatch, caplog):
     shutil.copytree(FORMAT_1 / "interrupted", tmp_path / "run")
     overrides = (FORMAT_1 / "overrides.txt").read_text().split()
-    assert run_dqg("train", f"hydra.run.dir={tmp_path / 'run'}", *overrides) == 0
+    command = ["train", f"hydra.run.dir={tmp_path / 'run'}", *overrides]
+
+    def check_moments_and_stop(callback, trainer, module):
+        for weight, state in trainer.optimizers[0].state.items():
+            assert state["exp_avg"].shape == state["exp_avg_sq"].shape == weight.shape
+        signal.raise_signal(signal.SIGTERM)
+
+    with (
+        monkeypatch.context() as patch
+    ):  # Its second resume starts from a record in today's format.
+        patch.setattr(
+            "dqg.training.Speed.on_train_batch_end",
+            lambda c, t, m, *_: check_moments_and_stop(c, t, m),
+        )
+        assert run_dqg(*command) == 143
+    assert "began with an earlier release" in caplog.text
+    assert "graph.order=given" in run_dqg(*command, "graph.order=chain")
+    assert run_dqg(*command) == 0
     resumed, unbroken = (
         json.loads((run / "metrics.json").read_text())
         for run in (tmp_path / "run", FORMAT_1 / "finished")
     )
     assert resumed["val/loss"] == pytest.approx(unbroken["val/loss"], rel=0.02)
+
+
+def test_migrated_weights_are_in_the_networks_order_as_adam_needs():
+    stored = checkpoint.read(FORMAT_1 / "finished")
+    assert list(stored.weights) == list(dqg.load(FORMAT_1 / "finished").network.state_dict())
+
+
+def test_lightning_tests_a_checkpoint_of_format_1(files):
+    path = FORMAT_1 / "finished" / BEST
+    module = QuestionModule.load_from_checkpoint(path)
+    other = {"_target_": "dqg.data.sources.Files", "test": files["test"]}
+    data = GraphDataModule(module.settings.changed({"data": other}))
+    trainer = pl.Trainer(accelerator="cpu", logger=False, enable_progress_bar=False)
+    loaded, restored = (trainer.test(module, data, each, verbose=False) for each in (None, path))
+    assert loaded == restored and len(module.trained_on) > 1000
 
 
 def test_pickled_code_does_not_run(tampered, tmp_path):
@@ -86,10 +121,18 @@ def test_a_checkpoint_cannot_name_other_code(
         dqg.load(tampered(lambda config: config[section].update({key: value})))
 
 
-def test_a_checkpoint_cannot_read_the_environment(tampered, run_dqg, tmp_path, monkeypatch):
+def test_a_checkpoint_cannot_read_the_environment(tampered, run_dqg, files, tmp_path, monkeypatch):
     monkeypatch.setenv("SECRET", "hunter2")
     path = tampered(lambda config: config.update(vectors="${oc.env:SECRET}"))
-    assert run_dqg("evaluate", f"checkpoint={path}", f"hydra.run.dir={tmp_path / 'out'}") == 0
+    assert (
+        run_dqg(
+            "evaluate",
+            f"checkpoint={path}",
+            f"data.test={files['test']}",
+            f"hydra.run.dir={tmp_path / 'out'}",
+        )
+        == 0
+    )
     config = (tmp_path / "out" / "config.yaml").read_text()
     assert "${oc.env:SECRET}" in config and "hunter2" not in config
 

@@ -49,7 +49,9 @@ def by_command(train_run):
 
 def test_a_script_trains_and_scores_as_the_command_does(compose, trained):
     brief = ["analysis.epoch_explain_examples=1", "analysis.control_draws=1", "analysis.pictures=0"]
-    settings = compose("model=multihead", "heads=2", "optimizer.lr=0.01", "analysis=quick", *brief)
+    settings = compose(
+        "model=multihead", "heads=2", "optimizer.lr=0.01", "patience=6", "analysis=quick", *brief
+    )
     trainer, data = fit(settings, max_epochs=6, callbacks=[Probing(), Explaining()])
     path = trainer.checkpoint_callback.best_model_path
     same_weights(path, trained)
@@ -134,12 +136,12 @@ def test_the_logged_rate_is_the_one_that_lightnings_monitor_sees(compose):
 
 def test_the_learning_rate_finder_sets_the_rate_and_changes_nothing_else(compose, train_run):
     settings = compose("task=selection")
-    data, trainer = GraphDataModule(settings), make_trainer()
+    data, trainer = GraphDataModule(settings), make_trainer(max_epochs=3)
     module = QuestionModule(settings, data.vocabulary)
     found = Tuner(trainer).lr_find(module, data, min_lr=1e-4, num_training=16).suggestion()
     assert module.settings.optimizer.lr == found != settings.optimizer.lr
     trainer.fit(module, data)
-    expected = train_run("task=selection", f"optimizer.lr={found!r}")
+    expected = train_run("task=selection", f"optimizer.lr={found!r}", "trainer.max_epochs=3")
     same_weights(trainer.checkpoint_callback.last_model_path, expected / LAST)
 
 
