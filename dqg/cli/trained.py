@@ -124,7 +124,7 @@ def open_run(job: Job) -> Opened:
     )
 
     data = GraphDataModule(model.settings, test_split=split)
-    if model.trained_on is None and split in source_of(model.settings)._held_out():
+    if model.trained_on is None and source_of(model.settings).is_drawn(split):
         raise DqgError(
             f"this {split} split is drawn from a training file, and may hold examples that the "
             f"model was trained on: name a file of its own with data.{split}=FILE"
