@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from dqg.analysis.extremes import worst_and_best
 from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.study import Study
 from dqg.api import Model
@@ -59,6 +60,8 @@ def explain(
 
     With the `lines` of the split's predictions, its worst and best examples are explained too.
     """
+    if lines:
+        study.extras = worst_and_best(study, lines)
     tables = study.explain()
     write_tables(folder.path / EXPLANATIONS, tables)
     write_explanations(folder.path / EXPLANATIONS, study)

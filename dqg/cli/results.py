@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from dqg.analysis.study import Study
 from dqg.config.settings import Settings
 from dqg.data.store import GraphStore
+from dqg.metrics.slices import slice_table
 from dqg.report.graphs import write_graphs
 from dqg.report.page.render import write_report
+from dqg.report.tables import write_table
 from dqg.runs import names
 from dqg.runs.folder import RunFolder
 
@@ -29,18 +29,21 @@ def write_results(
 ) -> None:
     """The scores come last, as their file says that the others are there."""
     folder.write_lines(names.PREDICTIONS, predictions)
+    relevant = None
+    if settings.selects:
+        label = "relevant" if settings.labels == "question" else "relevant_released"
+        relevant = [[node[label] for node in nodes] for nodes in store.table["nodes"].to_pylist()]
+    write_table(folder.path / names.SLICES, slice_table(predictions, relevant))
     folder.write_json(names.METRICS, metrics)
 
 
-def end_with_report(folder: Path, settings: Settings, study: Study, graphs: bool = True) -> None:
-    """A failure is only a warning, as the results are there and `dqg report` can try again."""
+def end_with_report(folder: Path, settings: Settings, rows: pa.RecordBatch | None) -> None:
+    """`rows` are the examples in the analysis's order. A failure is only a warning, as the
+    results are there and `dqg report` can try again."""
     try:
-        if graphs:
-            shown = study.explained_rows
-            rest = study.rows.filter(pc.invert(pc.is_in(study.rows["id"], shown["id"])))
-            drawn = max(GRAPHS_KEPT, len(shown), settings.analysis.epoch_explain_examples)
+        if rows is not None:
             edges = settings.edges if settings.model.layers else "none"
-            write_graphs(folder, pa.concat_batches([shown, rest]), drawn, edges, settings.labels)
+            write_graphs(folder, rows, GRAPHS_KEPT, edges, settings.labels)
         write_report([folder], folder / names.REPORT)
     except Exception as error:
         log.debug("The report failed", exc_info=True)

@@ -13,6 +13,7 @@ import torch.distributed
 from pytorch_lightning import Trainer
 
 from dqg.analysis.explainers import find_explainer
+from dqg.analysis.frozen import fixed_subset
 from dqg.api import Model
 from dqg.cli.analysing import explain, open_study, probe
 from dqg.cli.continuing import continued_settings, record_for
@@ -162,18 +163,18 @@ def _analyse(
     model = Model.from_weights(settings, Vocabulary.from_dict(best.vocabulary), best.weights)
     model.origin = best._replace(state_dict={})
     store = data.unseen(data.open_for_training()[-1], model.trained_on)
-    study = open_study(model.to(device), store)
+    model.to(device)
     try:
         if settings.analysis.mode == "full":
-            probe(study, folder)
+            probe(study := open_study(model, store), folder)
             explain(study, folder, folder.read_lines(names.PREDICTIONS))
         else:
             for callback in callbacks:
                 callback.write(model, store, folder.path)
     except Exception as error:
         log.debug("The analysis failed", exc_info=True)
-        end_with_report(folder.path, settings, study)
+        end_with_report(folder.path, settings, fixed_subset(store, None))
         raise DqgError(
             f"the model and its scores are in {folder.path}, but its analysis failed: {error!r}"
         ) from error
-    end_with_report(folder.path, settings, study)
+    end_with_report(folder.path, settings, fixed_subset(store, None))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, get_args
 import pyarrow as pa
 from pytorch_lightning import Trainer
 
+from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.study import Study
 from dqg.api import Model
 from dqg.cli import analysing
@@ -49,7 +50,7 @@ def evaluate(job: Job) -> None:
         scored = score_split(trainer, module, data, data.test_split)
         metrics = final_metrics(module, data, data.test_split, scored)
         write_results(folder, model.settings, store, scored.predictions, metrics)
-        end_with_report(folder.path, model.settings, analysing.open_study(model, store))
+        end_with_report(folder.path, model.settings, fixed_subset(store, None))
     print(json.dumps(metrics, indent=2))
     log.info(f"The results are in {job.folder}")
 
@@ -75,8 +76,8 @@ def _study(job: Job, write: Callable[[Study, RunFolder], dict[str, str]]) -> Non
     with _writing(job, opened) as folder:
         if reasons := write(study, folder):
             raise DqgError(f"there is nothing to study: {next(iter(reasons.values()))}")
-        study.rows = study.explained_rows
-        end_with_report(folder.path, model.settings, study, graphs=bool(study.explained))
+        rows = study.explained_rows if (folder.path / names.EXPLANATIONS).exists() else None
+        end_with_report(folder.path, model.settings, rows)
     log.info(f"\nThe results are in {job.folder}")
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from pytorch_lightning import Callback, Trainer
 
 from dqg.analysis.epoch_probes import probe_epoch
+from dqg.analysis.epochs import explain_epoch
 from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.results import Tables
 from dqg.analysis.study import Study
@@ -104,15 +105,7 @@ class Explaining(AnalysisCallback):
     subfolder = EXPLANATIONS
 
     def analyse(self, study: Study, final: bool) -> Findings:
-        settings = study.settings
-        few = {"explain_examples": settings.epoch_explain_examples, "questions": False}
-        study.settings = settings.model_copy(update=few | {"explainers": [settings.explainer]})
-        tables = study.explain(in_depth=False)
-        if "edge_weights" not in tables:
-            return tables, pd.DataFrame(), {}
-        rows = tables["edge_weights"].query("tag == 'all'").drop(columns="tag")
-        frequent = rows.nlargest(8, "edges").itertuples()
-        return tables, rows, {f"explanations/{row.label}": row.per_edge for row in frequent}
+        return explain_epoch(study)
 
 
 def _study(model: Model, store: GraphStore) -> Study:

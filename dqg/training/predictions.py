@@ -7,11 +7,11 @@ from torch import Tensor
 
 from dqg.api import Model
 from dqg.data.batch import Batch
+from dqg.metrics.prediction import OWN_KEYS
 from dqg.model.backbone import Memory
 from dqg.model.questions import as_questions
 
 Line = dict[str, Any]
-OWN_KEYS = ("prediction", "score", "selection", "n_best", "error")
 
 
 def predict(

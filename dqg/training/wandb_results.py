@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from dqg.report.studies import LONG_TABLES
 from dqg.report.tables import read_table
 from dqg.runs import names
 
 STEP, PICTURES, QUESTIONS = "step", "pictures", "questions"
 SAMPLED_QUESTIONS = 50
-LONG_TABLES = ("links", "targets")
 
 
 def read_summary(folder: Path) -> dict[str, float]:
