@@ -35,6 +35,20 @@ def follow(run_dqg, train_arguments, files, tmp_path, monkeypatch):
     return run
 
 
+def test_torch_geometrics_layers_train_and_load_without_trust(follow):
+    follow("A torch-geometric layer")
+    assert dqg.load("sage").network.attention.convolution.aggr == "max"
+    model = dqg.load("transformer")
+    assert model.what_if("Ada founded Norvia.", "Ada", remove="nsubj").nodes["change"].any()
+    assert model.explain("Ada founded Norvia.", "Ada", explainer="attention").links["weight"].any()
+
+
+def test_the_decoders_attention_trains_and_loads_on_trust(follow):
+    follow("The decoder's attention")
+    modules = dqg.load("bilinear", trust=["my_attention"]).network.modules()
+    assert [part.temperature for part in modules if type(part).__name__ == "Bilinear"] == [8]
+
+
 def test_the_attention_variant_trains_and_loads_on_trust(follow):
     follow("An attention variant")
     with pytest.raises(dqg.DqgError, match="trust"):
