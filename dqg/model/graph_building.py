@@ -1,5 +1,7 @@
 """From settings to a graph encoder."""
 
+import traceback
+
 import torch
 
 from dqg.config.components import arguments_of, import_target, instantiate
@@ -26,7 +28,7 @@ def check_graph_layer(settings: Settings) -> None:
     except (AssertionError, ImportError, RuntimeError, TypeError, ValueError) as error:
         if not _is_all_from_libraries(component):
             raise  # The class's author needs the traceback.
-        reason = str(error) or "one of its assertions fails"
+        reason = str(error) or f"`{traceback.extract_tb(error.__traceback__)[-1].line}` fails"
         target = component["_target_"]
         raise DqgError(f"{SECTION}: {target} cannot run with these settings: {reason}") from error
     if traits.why_unfit:

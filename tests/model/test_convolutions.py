@@ -175,6 +175,7 @@ def test_labels_reach_the_layers_that_take_them(overrides, reads_labels, build):
         (layer(PYG + "GATConv", heads=0), "heads must be"),
         (layer(PYG + "ChebConv"), "missing a required argument: 'K'"),
         (layer(PYG + "SAGEConv", aggr="no_such"), "cannot run with these settings"),
+        (["model=rgcn", "nodes.size=10"], "% num_blocks == 0"),
         (layer(PYG + "PointNetConv"), r"needs \(x, pos, edge_index\)"),
         (layer(PYG + "MessagePassing"), "not a subclass"),
         (layer(PYG + "LabelPropagation"), "not a subclass"),

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import shortest_path
 from torch.testing import assert_close
 
 import dqg
-from dqg.cli.composing import CONF
+from dqg.config.composing import CONF
 from dqg.data.readers import parse_example
 from dqg.model.intervention import Intervention
 from dqg.model.loss import loss_terms
