@@ -16,10 +16,10 @@ BRIEF += ["analysis.stand_in_examples=2", "analysis.pictures=0", "analysis.probe
 
 
 @pytest.fixture
-def follow(run_dqg, train_arguments, files, tmp_path, monkeypatch):
+def follow(run_dqg, train_arguments, tmp_path, monkeypatch):
     """Save a section's files in the working folder, and run its commands."""
     monkeypatch.chdir(tmp_path)
-    _, _, *small = train_arguments(None, "trainer.max_epochs=1", f"data.train={files['test']}")
+    _, _, *small = train_arguments(None, "trainer.max_epochs=1")
     smaller = {"train": [*small, "test=false"], "evaluate": [], "explain": BRIEF}
 
     def run(heading, checkpoint=""):
