@@ -138,11 +138,3 @@ def _flagged_nodes_as_answers(frozen: FrozenModel, batch: Batch) -> list[dict]:
 def _with_answers(frozen: FrozenModel, batch: Batch, rows: list[dict]) -> Batch:
     told = frozen.collate(pa.RecordBatch.from_pylist(rows, batch.rows.schema)).to(frozen.device)
     return replace(batch, source=told.source)
-
-
-def caveat(frozen: FrozenModel, feature: str) -> str:
-    if feature == "in_answer" and frozen.collate.vocabulary.pretrained:
-        return "the encoder reads the answer, which hides its effect"
-    if not (repeats := word_features_repeating(frozen, feature)):
-        return ""
-    return f"word features repeat it and hide its effect: {' '.join(repeats)}"

@@ -97,9 +97,10 @@ class Probing:
         tables.skipped = {part: reason for part, reason in reasons.items() if reason}
         if not self.frozen.why_no_nodes:
             baseline = self.judge.score(self.baseline, by_tag)
-            tables.add("nodes", self._node_rows(baseline))
             edge_rows = list(self._edge_rows(baseline, by_tag))
-            tables.add("edges", (row for row in edge_rows if row["tag"] == ALL))
+            # Findings are drawn from both tables, so their chance of error is shared.
+            overall = [row for row in edge_rows if row["tag"] == ALL]
+            tables.add_together(nodes=list(self._node_rows(baseline)), edges=overall)
             tables.add("edges_by_tag", (row for row in edge_rows if row["tag"] != ALL))
         if "edges" in tables:
             tables.skipped |= unseen_labels(self.frozen, self.judge.rows)

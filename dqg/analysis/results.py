@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,12 @@ class Tables(dict[str, pd.DataFrame]):
         """Start or continue a table. One without rows is left out. Resamples become intervals."""
         if len(table := pd.DataFrame(with_intervals(rows))):
             self[name] = pd.concat([self.get(name), table], ignore_index=True)
+
+    def add_together(self, **tables: Sequence[Row]) -> None:
+        """Add tables whose intervals hold for the rows of all of them at once."""
+        finished = iter(with_intervals(row for rows in tables.values() for row in rows))
+        for name, rows in tables.items():
+            self.add(name, islice(finished, len(rows)))
 
     def __missing__(self, name: str) -> pd.DataFrame:
         raise KeyError(f"no table {name!r}: there are {list(self)}; left out: {self.skipped}")

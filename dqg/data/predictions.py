@@ -25,7 +25,7 @@ from dqg.data.readers.records import Record, RecordError
 from dqg.errors import DqgError
 from dqg.graphs.example import Example
 from dqg.metrics.prediction import OWN_KEYS, Prediction
-from dqg.runs.names import CONFIG, DATA, METRICS, PREDICTIONS
+from dqg.runs.names import CONFIG, DATA, METRICS, PREDICTIONS, VALID_PREDICTIONS
 
 # A file with one of these is never read as plain lines, so that its faults are named.
 JSON_SUFFIXES, TABLE_SUFFIXES = {".json", ".jsonl"}, {".csv", ".tsv", ".parquet", ".xlsx"}
@@ -57,7 +57,9 @@ def read_predictions(
     """
     path = _file_of(path)
     split, trained_on = _about_run(path)
-    notes = [f"{path} holds the {split} split, not the test split"] * (split != "test")
+    notes = [f"{path} holds the {split} split, not the test split"] * (
+        split != "test" and path.name == PREDICTIONS
+    )
     if _has_records(path):
         entries = [_entry(path, record) for record in read_records(path, NEEDED)]
     elif _head(path).startswith(SGDQG_BLOCK[0]):
@@ -109,11 +111,14 @@ def _about_run(path: Path) -> tuple[str, set[str]]:
 
     A run without a test split leaves valid's questions under the same name.
     """
-    split = "test"
-    if path.name == PREDICTIONS:
+    split = "valid" if path.name == VALID_PREDICTIONS else "test"
+    if path.name in (PREDICTIONS, VALID_PREDICTIONS):
         with suppress(OSError, ValueError, LookupError, TypeError):  # It may not be a run's at all.
-            metrics = json.loads(path.with_name(METRICS).read_bytes())
-            split = next((s for s, prefix in SPLITS.items() if f"{prefix}/bleu4" in metrics), split)
+            if path.name == PREDICTIONS:
+                metrics = json.loads(path.with_name(METRICS).read_bytes())
+                split = next(
+                    (s for s, prefix in SPLITS.items() if f"{prefix}/bleu4" in metrics), split
+                )
             return split, set(json.loads(path.with_name(DATA).read_bytes())[split]["also_in_train"])
     return split, set()
 

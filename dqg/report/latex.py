@@ -17,7 +17,7 @@ ESCAPES = str.maketrans(
     | {sign: f"{{{sign}}}" for sign in "[*"}  # At a row's start, they would belong to the \\.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
-    | {"−": "$-$", "±": r"$\pm$"}
+    | {"−": "$-$", "±": r"$\pm$", "†": r"$^\dagger$"}
 )
 FIT_TO_LINE = r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 

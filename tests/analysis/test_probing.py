@@ -88,8 +88,8 @@ def test_scores_per_tag_are_those_of_its_nodes(make_frozen, make_study, rows, re
 
 def test_intervals_are_paired_over_resampled_examples(make_frozen, make_study, rows, rebuild):
     frozen = make_frozen("task=selection")
-    table = make_study(frozen, control_draws=1).probe(in_depth=False)["edges"]
-    table = table.query("metric == 'f1'")
+    of_labels = probing.Probing(frozen, rows, make_study(frozen).settings, labels_only=True)
+    table = of_labels.tables(by_tag=False)["edges"].query("metric == 'f1'")
     whole, changes = frozen.collate(rows), []
     graphs, before = whole.graphs, frozen.network(whole).selection > 0
     for label in table["label"]:

@@ -4,13 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from dqg.errors import DqgError
+from dqg.report.page.resampling import resampled
 from dqg.report.page.results import Results
 from dqg.report.page.setup import MAIN, settings_of, without_folders
 
-# They decide no weight or score.
+# Runs that differ only in these settings form one group.
 IGNORED = ("seed", "analysis", "logger", "cache_dir", "checkpoint_minutes", "checkpoint", "test")
 
 USUAL = {"backbone=gru", "graph=dp", "task=joint", "edges=parsed", "labels=question"}
@@ -32,9 +36,19 @@ class Group:
         scores = [run.scores().get(name) for run in self.runs]
         return [] if None in scores else [score for score in scores if score is not None]
 
+    @cached_property
+    def resampled(self) -> dict[str, np.ndarray]:
+        """Each score's mean over seeds under each resample. Groups with the same ids are paired."""
+        each = [resampled(run, sorted(run.predictions)) for run in self.runs]
+        shared = [name for name in each[0] if all(name in found for found in each)]
+        return {name: np.mean([found[name] for found in each], axis=0) for name in shared}
 
-def group_runs(runs: Sequence[Results]) -> list[Group]:
-    """In the order of their first runs. A repeated seed is no new sample, so it stands apart."""
+
+def group_runs(runs: Sequence[Results], names: Sequence[str] = ()) -> list[Group]:
+    """In the order of their first runs. A repeated seed is no new sample, so it stands apart.
+
+    Each of the `names` is `NAME: SETTINGS`, and renames the group that has those settings.
+    """
     members = defaultdict(list)
     repeats: Counter[tuple] = Counter()
     for run in runs:
@@ -43,6 +57,7 @@ def group_runs(runs: Sequence[Results]) -> list[Group]:
         members[key, repeats[key, run.config["seed"]]].append(run)
     groups = [_group(alike) for alike in members.values()]
     _name(groups)
+    _rename(groups, names)
     return groups
 
 
@@ -97,6 +112,37 @@ def _name(groups: Sequence[Group]) -> None:
         for group, name in zip(rivals, names, strict=True):
             folder = f" ({group.runs[0].name})" * (names.count(name) > 1)
             group.name = (name or _words(group, ["model", "heads"])) + folder
+
+
+def _rename(groups: Sequence[Group], names: Sequence[str]) -> None:
+    chosen: dict[Group, str] = {}
+    for given in names:
+        name, _, which = (" ".join(part.split()) for part in given.rpartition(":"))
+        if not (name and which):
+            raise DqgError(f"--name {given!r}: write NAME: SETTINGS, such as 'Ours: heads=8'")
+        # A group's own name comes first, as another group may have the same settings and more.
+        found = [group for group in groups if group.name == which]
+        found = found or [group for group in groups if _has(group, which.split())]
+        if len(found) != 1:
+            choices = "; ".join(group.name for group in found or groups)
+            raise DqgError(
+                f"--name {given!r} fits {len(found) or 'none'} of the groups; "
+                f"after the colon, write one of: {choices}"
+            )
+        if found[0] in chosen:
+            raise DqgError(f"--name is given twice for the group {found[0].name}")
+        chosen[found[0]] = name
+    for group, name in chosen.items():
+        group.name = name
+    if repeated := [name for name, uses in Counter(g.name for g in groups).items() if uses > 1]:
+        raise DqgError(f"--name: two groups would be called {repeated[0]!r}")
+
+
+def _has(group: Group, words: Sequence[str]) -> bool:
+    """Each word is one of its settings, such as `heads=8`, or the folder of one of its runs."""
+    own = {f"{key}={value}" for key, value in group.settings.items()}
+    own |= {name for run in group.runs for name in (run.name, run.folder.name)}
+    return own.issuperset(words)
 
 
 def _distinct_names(groups: Sequence[Group], keys: Sequence[str]) -> int:

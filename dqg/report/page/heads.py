@@ -7,7 +7,7 @@ import pandas as pd
 from dqg.report.page.blocks import Block, Section, Table, Tabs
 from dqg.report.page.charts import HeatMap, Shade
 from dqg.report.page.results import Results
-from dqg.report.page.words import counted, digits_for, number, probe_metrics
+from dqg.report.page.words import counted, digits_for, number, probe_metrics, too_few
 from dqg.runs.names import PROBES
 
 PLACE = ["layer", "direction"]
@@ -27,11 +27,12 @@ def section(run: Results) -> Section:
     lifts = run.table(f"{PROBES}/head_attention", "layer direction head by value edges lift")
     if profiles is None or lifts is None:
         return Section("Heads")
-    columns, digits = dict(COLUMNS), 2
-    removal = run.table(f"{PROBES}/head_removal", "layer direction head metric change")
+    columns, digits, examples = dict(COLUMNS), 2, 0
+    removal = run.table(f"{PROBES}/head_removal", "layer direction head examples metric change")
     if removal is not None:
         metric, name = next(iter(probe_metrics(removal).items()))
         removal = removal[removal["metric"] == metric]
+        examples = removal["examples"].iloc[0]
         profiles = profiles.merge(removal, "left", [*PLACE, "head"])
         digits = digits_for(removal["change"])
         columns |= {f"change{end}": f"change in {name}{end}" for end in ("", "_low", "_high")}
@@ -52,7 +53,9 @@ def section(run: Results) -> Section:
         "rediscovered the three node types, their favourites would differ, and type would explain "
         "most of their attention."
     )
-    return Section("Heads", intro, [Tabs("Layer", panels)], _about_heads(profiles))
+    notes = too_few(examples) if examples else []
+    findings = _about_heads(profiles, examples) if examples and not notes else []
+    return Section("Heads", intro, [Tabs("Layer", panels)], findings, notes)
 
 
 def _heat_map(rows: pd.DataFrame) -> HeatMap:
@@ -68,7 +71,8 @@ def _heat_map(rows: pd.DataFrame) -> HeatMap:
         f"head {head}": [shades.get((head, *key)) for key in keys] for head in rows["head"].unique()
     }
     note = f"The first {len(types)} columns are the sender's type; the rest, the commonest labels."
-    return HeatMap("Lift, by what a head reads", [value for _, value in keys], grid, note)
+    columns = [value for _, value in keys]
+    return HeatMap("Lift, by what a head reads", columns, grid, note, limit=1, data=rows)
 
 
 def _shade(lift: float, edges: int) -> Shade:
@@ -76,13 +80,14 @@ def _shade(lift: float, edges: int) -> Shade:
     return Shade(number(lift), max(-1, min(1, level)), f"over {counted(edges, 'edge')}")
 
 
-def _about_heads(profiles: pd.DataFrame) -> list[str]:
+def _about_heads(profiles: pd.DataFrame, examples: int) -> list[str]:
     rows = profiles.dropna(subset="explained_by_type")
     if rows.empty:
         return []
     by_type = rows["explained_by_type"]
     return [
-        f"Over {counted(len(rows), 'head')}, the sender's type explains {by_type.mean():.0%} of "
+        f"On {counted(examples, 'example')} and over {counted(len(rows), 'head')}, "
+        f"the sender's type explains {by_type.mean():.0%} of "
         f"the variance of a head's attention on average ({by_type.min():.0%} to "
         f"{by_type.max():.0%}), and the edge's label {rows['explained_by_label'].mean():.0%}."
     ]

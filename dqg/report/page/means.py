@@ -7,11 +7,20 @@ import pandas as pd
 
 from dqg.report.page import probes
 from dqg.report.page.blocks import Block, Folded, Section, Table, Tabs
-from dqg.report.page.differences import same_examples, same_nodes
+from dqg.report.page.comparisons import same_examples
 from dqg.report.page.groups import Group, differing_settings
+from dqg.report.page.paper_table import paper_table
 from dqg.report.page.results import Results
 from dqg.report.page.setup import without_folders
-from dqg.report.page.words import HEADLINE, SCORES, counted, digits_for, listed, probe_metrics
+from dqg.report.page.words import (
+    HEADLINE,
+    SCORES,
+    counted,
+    digits_for,
+    listed,
+    probe_metrics,
+    too_few,
+)
 
 LABELS_SHOWN = 12
 ENDS = ("_low", "_high")
@@ -31,8 +40,8 @@ def scores(groups: Sequence[Group]) -> Section:
         first = members[0].runs[0]
         examples = counted(first.size, f"{first.split} example")
         title = f"On {examples}" + f" (set {number})" * (len(sets) > 1)
-        blocks.append(Table(title, pd.DataFrame(map(_mean_scores, members)), _warning(members)))
-        if number == 1:
+        blocks.append(paper_table(title, members, marked=number == 1))
+        if number == 1 and not too_few(first.size):
             findings.append(_about_means(members[0], examples))
     each = [
         {"folder": run.name, "runs": group.name, "seed": str(run.config["seed"])}
@@ -42,8 +51,8 @@ def scores(groups: Sequence[Group]) -> Section:
         for run in group.runs
     ]
     blocks.append(Folded("Every run and score", [Table("Runs", pd.DataFrame(each))]))
-    intro = "From 0 to 100: the mean over seeds, ± their standard deviation."
-    return Section("Scores", intro, blocks, findings)
+    intro = "From 0 to 100. `dqg report --name 'Ours: heads=8'` gives a row a name of your own."
+    return Section("Scores", intro, blocks, findings, too_few(groups[0].runs[0].size))
 
 
 def probed(groups: Sequence[Group]) -> Section:
@@ -63,7 +72,7 @@ def probed(groups: Sequence[Group]) -> Section:
         "examples. A negative number means that the model relies on what was taken. Each run's "
         "own report has the rarer labels, the heads and the explainers."
     )
-    return Section("Probes", intro, [Tabs("Measured by", panels)])
+    return Section("Probes", intro, [Tabs("Measured by", panels)], terms=probes.TERMS)
 
 
 def setups(groups: Sequence[Group]) -> Section:
@@ -73,29 +82,13 @@ def setups(groups: Sequence[Group]) -> Section:
         {"setting": key} | {g.name: without_folders(g.settings.get(key, "")) for g in groups}
         for key in keys
     ]
-    intro = "A group's name holds only enough to tell it from the others. This is all that differs."
+    intro = "A group's name need not say all that sets it apart. This is all that differs."
     return Section("Setup", intro, [Table("Settings that differ", pd.DataFrame(rows))])
-
-
-def _warning(groups: Sequence[Group]) -> str:
-    selecting = [group for group in groups if group.scores("selection_ap")]
-    if all(same_nodes(group, selecting[0]) for group in selecting):
-        return ""
-    return "Selection scores compare only between runs with the same graph and labels."
 
 
 def _epochs(run: Results) -> str:
     best, last = (run.metrics.get(f"train/{key}") for key in ("best_epoch", "epochs"))
     return "" if best is None else f"{best:.0f} of {last:.0f}"
-
-
-def _mean_scores(group: Group) -> dict[str, object]:
-    row: dict[str, object] = {"runs": group.name, "seeds": len(group.runs)}
-    for key in HEADLINE:
-        if values := group.scores(key):
-            row[SCORES[key]] = float(np.mean(values))
-            row[f"{SCORES[key]}_sd"] = np.std(values, ddof=1) if len(values) > 1 else np.nan
-    return row
 
 
 def _about_means(group: Group, examples: str) -> str:
@@ -112,28 +105,41 @@ def _about_means(group: Group, examples: str) -> str:
 def _probe_rows(group: Group) -> Iterator[pd.DataFrame]:
     """Only the seeds that were probed on the most examples: fewer are another measurement."""
     tables = [(probes.node_table(run), probes.edge_table(run)) for run in group.runs]
-    sizes = [0 if nodes is None else nodes["examples"].iloc[0] for nodes, _ in tables]
-    name = f"{group.name} ({counted(sizes.count(max(sizes)), 'seed')}, n={max(sizes):,})"
+    sizes = [0 if nodes is None else nodes["examples"].max() for nodes, _ in tables]
+    seeds = counted(sizes.count(max(sizes)), "seed")
+
+    def named(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
+        names = [f"{group.name} ({seeds}, n={examples:,})" for examples in rows["examples"]]
+        return rows.assign(kind=kind, runs=names)
+
     for (nodes, edges), size in zip(tables, sizes, strict=True):
         if nodes is None or size < max(sizes):
             continue
-        probe = nodes["feature"] + " " + nodes["probe"]
-        yield nodes.assign(kind="Node features: change", probe=probe, runs=name)
+        probe = nodes["feature"] + " " + nodes["probe"].str.replace("_", " ")
+        yield named(nodes.assign(probe=probe), "Node features: change")
         if edges is not None:
-            kind = "Edge labels: change beyond the control"
+            # Each run lists its commonest labels first.
+            edges = edges.assign(probe=edges["label"], rank=edges.groupby("metric").cumcount())
+            yield named(edges, "Edge labels: change")
             beyond = {f"change{end}": edges[f"beyond_control{end}"] for end in ("", *ENDS)}
-            yield edges.assign(kind=kind, probe=edges["label"], runs=name, **beyond)
+            yield named(edges.assign(**beyond), "Edge labels: change beyond the control")
 
 
 def _probe_table(rows: pd.DataFrame, title: str) -> Table:
-    # Each run lists its commonest labels first.
-    probes_shown = rows.groupby("runs", sort=False).head(LABELS_SHOWN)["probe"].unique()
-    table = pd.DataFrame(index=pd.Index(probes_shown, name="probe"))
+    if "rank" in rows and rows["rank"].notna().all():
+        rows = rows[rows["probe"].isin(rows[rows["rank"] < LABELS_SHOWN]["probe"])]
+    return Table(title, by_group(rows, ["probe"], "change"), digits=digits_for(rows["change"]))
+
+
+def by_group(rows: pd.DataFrame, keys: list[str], figure: str) -> pd.DataFrame:
+    """A row for each of the `keys`' values, and a column for each name in `runs`: the figure's
+    mean and deviation over seeds or, for one seed, its own interval."""
+    columns = {}
     for name, part in rows.groupby("runs", sort=False):
-        seeds = part.groupby("probe")
-        table[name] = seeds["change"].mean()
+        seeds = part.groupby(keys, sort=False)
+        columns[f"{name}"] = seeds[figure].mean()
         if seeds.size().max() > 1:
-            table[f"{name}_sd"] = seeds["change"].std()
+            columns[f"{name}_sd"] = seeds[figure].std()
         else:
-            table = table.assign(**{name + end: seeds[f"change{end}"].first() for end in ENDS})
-    return Table(title, table.reset_index(), digits=digits_for(rows["change"]))
+            columns |= {f"{name}{end}": seeds[figure + end].first() for end in ENDS}
+    return pd.concat(columns, axis=1, sort=False).reset_index()

@@ -6,14 +6,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from dqg.metrics.bootstrap import Measure, resample_counts
+from dqg.metrics.bootstrap import Measure, weightings
 from dqg.metrics.questions import measure_questions
-from dqg.metrics.selection import selection_scores
+from dqg.metrics.selection import scores_of_probabilities
 from dqg.report.page.results import Results
 
 # Stored probabilities are rounded. A score that moves by more than this gets no interval.
 TOLERANCE = 0.05
-SELECTION = {"average_precision": "ap", "accuracy": "acc"}
 
 _measured: WeakKeyDictionary[Results, dict[str, Measure]] = WeakKeyDictionary()
 
@@ -31,7 +30,9 @@ def resampled(run: Results, order: Sequence[str] | None = None) -> dict[str, np.
     place = {id: at for at, id in enumerate(order or run.predictions)}
     counts = _counts(len(place))[:, [place[id] for id in run.predictions]]
     values = {name: measure.resampled(counts) for name, measure in _measures(run).items()}
-    values |= _selection(run, counts)
+    if labels := run.labels:
+        probabilities = [line["selection"] for line in run.predictions.values()]
+        values |= scores_of_probabilities(probabilities, labels, np.ascontiguousarray(counts.T))
     stored = run.scores()
     return {
         name: found[1:]
@@ -43,7 +44,7 @@ def resampled(run: Results, order: Sequence[str] | None = None) -> dict[str, np.
 @lru_cache(maxsize=1)
 def _counts(examples: int) -> np.ndarray:
     """Every example once, and then the resamples of `dqg score`."""
-    return np.vstack([np.ones(examples), resample_counts(examples)]).astype(np.float32)
+    return weightings(examples).T
 
 
 def _measures(run: Results) -> dict[str, Measure]:
@@ -52,18 +53,3 @@ def _measures(run: Results) -> dict[str, Measure]:
         written, gold = ([line[key] for line in lines] for key in ("prediction", "question"))
         _measured[run] = measure_questions(written, gold, meteor=False) if lines else {}
     return _measured[run]
-
-
-def _selection(run: Results, counts: np.ndarray) -> dict[str, np.ndarray]:
-    chances = [line.get("selection", ()) for line in run.predictions.values()]
-    labels = [run.relevant(id) for id in run.predictions]
-    sizes = list(map(len, chances))
-    if not any(sizes) or sizes != list(map(len, labels)):
-        return {}
-    scores = selection_scores(
-        np.concatenate(chances) - 0.5,
-        np.concatenate(labels).astype(bool),
-        np.arange(len(sizes)).repeat(sizes),
-        np.ascontiguousarray(counts.T),
-    )
-    return {f"selection_{SELECTION.get(name, name)}": found for name, found in scores.items()}

@@ -25,7 +25,7 @@ EXAMPLE = ("id", "context", "answer", "question")
 
 class StoredGraph(NamedTuple):
     relevant: list[int]
-    drawing: bytes | None  # Parsed when it is needed: a sweep's would fill gigabytes.
+    drawing: bytes | None  # Left unparsed until needed, as a sweep's graphs would fill gigabytes.
 
 
 def find_runs(paths: Sequence[Path]) -> tuple[list["Results"], list[Path]]:
@@ -92,19 +92,26 @@ class Results:
         """The gold label of each node; empty if the run did not store them."""
         return self.graphs[id].relevant if id in self.graphs else []
 
+    @property
+    def labels(self) -> list[list[int]] | None:
+        """Each prediction's gold node labels, if the run stored one for every probability."""
+        labels = [self.relevant(id) for id in self.predictions]
+        sizes = [len(line.get("selection", ())) for line in self.predictions.values()]
+        return labels if any(sizes) and sizes == list(map(len, labels)) else None
+
     def drawing(self, id: str) -> Line:
         return json.loads(self.graphs[id].drawing or "{}") if id in self.graphs else {}
 
     @cached_property
     def examples_key(self) -> str:
-        """Equal for two runs just if they were scored on the same examples."""
+        """A hash that two runs share if and only if they were scored on the same examples."""
         lines = (self.predictions[id] for id in sorted(self.predictions))
         content = json.dumps([[line[key] for key in EXAMPLE] for line in lines])
         return hashlib.sha256(content.encode()).hexdigest()
 
     @property
     def split(self) -> str:
-        """That of the predictions and the analysis."""
+        """The split that the predictions and the analysis are of."""
         return self.config.get("split") or ("test" if "test" in self.data else "valid")
 
     @property
@@ -123,11 +130,14 @@ class Results:
         scores = self.metrics.items()
         return {key.removeprefix(prefix): value for key, value in scores if key.startswith(prefix)}
 
-    def table(self, name: str, columns: str) -> pd.DataFrame | None:
-        """A CSV file such as `probes/nodes`, which must have the space-separated `columns`."""
+    def table(self, name: str, columns: str, texts: Sequence[str] = ()) -> pd.DataFrame | None:
+        """A CSV file such as `probes/nodes`, which must have the space-separated `columns`.
+
+        `texts` are further columns that stay text even where they hold digits.
+        """
         path = self.folder / f"{name}.csv"
         if name not in self._tables:
-            self._tables[name] = _read(path, lambda file: read_table(file, TEXT_COLUMNS))
+            self._tables[name] = _read(path, lambda file: read_table(file, (*TEXT_COLUMNS, *texts)))
         if (table := self._tables[name]) is None or table.empty:
             return None
         if missing := [column for column in columns.split() if column not in table]:

@@ -10,7 +10,7 @@ from dqg.report.page.blocks import Cell, Folded, Section, Table, Tiles
 from dqg.report.page.resampling import resampled
 from dqg.report.page.results import Results
 from dqg.report.page.setup import settings_of
-from dqg.report.page.words import HEADLINE, SCORES, counted, estimate, listed, number, span
+from dqg.report.page.words import HEADLINE, SCORES, counted, estimate, listed, number, span, too_few
 from dqg.runs.names import EXPLANATIONS, PREDICTIONS
 
 SYNTHETIC = "The data is the bundled synthetic sample, so its numbers mean nothing."
@@ -38,7 +38,7 @@ def section(run: Results) -> Section:
         f"From 0 to 100, on {examples}. Intervals are 95% bootstrap intervals over examples, and "
         "say nothing of other training seeds. AP is average precision.",
         [Tiles(tiles), Folded("All scores", [table])],
-        [f"On {examples}, {told}."],
+        too_few(run.size) or [f"On {examples}, {told}."],
     )
 
 
@@ -55,8 +55,15 @@ def cautions(run: Results) -> Iterator[str]:
         yield f"`{PREDICTIONS}` lacks some of the scored examples, so there are no intervals."
     if run.split == "train":
         yield "The results are on the examples that the model was trained on."
-    if shared := run.data.get(run.split, {}).get("also_in_train"):
-        yield f"Training also saw {len(shared):,} of the {run.split} examples."
+    if seen := set(run.data.get(run.split, {}).get("also_in_train", ())):
+        examples = counted(len(seen), f"{run.split} example")
+        if seen.isdisjoint(run.predictions):
+            yield f"Left out, as the model was trained on them: {examples}."
+        else:  # Only a run of format 1 scored them.
+            yield (
+                f"The stored results include {examples} that the model was trained on. "
+                "`dqg score` and `dqg evaluate` leave those out."
+            )
     if run.config["labels"] == "released":
         yield (
             "Under `labels=released` a `SIMILAR` edge makes a node relevant by definition, which "

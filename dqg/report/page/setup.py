@@ -18,6 +18,8 @@ SHORT_VALUES = {
     "TypedAttention": "original",
     "MultiHeadAttention": "multihead",
     "MeanAttention": "ggnn",
+    "torch_geometric.nn.GATv2Conv": "gatv2",
+    "torch_geometric.nn.RGCNConv": "rgcn",
     "GRUBackbone": "gru",
     "DependencyGraphBuilder": "dp",
     "RoleGraphBuilder": "srl",

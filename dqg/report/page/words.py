@@ -4,15 +4,22 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from dqg.metrics.bootstrap import MIN_EXAMPLES
+from dqg.metrics.selection import METRIC_KEYS
+
+SELECTION = {
+    "average_precision": "selection AP",
+    "f1": "selection F1",
+    "precision": "selection precision",
+    "recall": "selection recall",
+    "accuracy": "selection accuracy",
+}
+SELECTION_AP = METRIC_KEYS["average_precision"]
 SCORES = {
     "bleu4": "BLEU-4",
     "rouge_l": "ROUGE-L",
     "meteor": "METEOR",
-    "selection_ap": "selection AP",
-    "selection_f1": "selection F1",
-    "selection_precision": "selection precision",
-    "selection_recall": "selection recall",
-    "selection_acc": "selection accuracy",
+    **{METRIC_KEYS[metric]: name for metric, name in SELECTION.items()},
     "bleu1": "BLEU-1",
     "bleu2": "BLEU-2",
     "bleu3": "BLEU-3",
@@ -21,14 +28,13 @@ SCORES = {
     "distinct1": "distinct words",
     "distinct2": "distinct bigrams",
 }
-HEADLINE = ("bleu4", "rouge_l", "meteor", "selection_ap", "selection_f1")
+HEADLINE = ("bleu4", "rouge_l", "meteor", SELECTION_AP, METRIC_KEYS["f1"])
+LEADING = ("bleu4", SELECTION_AP)  # the scores that findings compare by
 # The first that a table has leads its charts and findings.
 PROBE_METRICS = {
-    "average_precision": "selection AP",
-    "f1": "selection F1",
-    "accuracy": "selection accuracy",
+    **{metric: SELECTION[metric] for metric in ("average_precision", "f1", "accuracy")},
     "log_likelihood": "log-likelihood",
-    "bleu4": "BLEU-4",
+    "bleu4": SCORES["bleu4"],
 }
 VIEWS = {"selection": "node selection", "question": "the question", "stand_in": "the stand-in"}
 
@@ -60,6 +66,12 @@ def listed(parts: Sequence[str]) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def too_few(examples: int) -> list[str]:
+    """A note to stand in place of findings, if there are too few examples for any."""
+    note = f"No findings from only {counted(examples, 'example')}: they need {MIN_EXAMPLES}."
+    return [note] if examples < MIN_EXAMPLES else []
 
 
 def probe_metrics(table: Any) -> dict[str, str]:
