@@ -83,7 +83,7 @@ def test_other_data_and_graphs_keep_the_runs_context_draw_and_parser(
     stored = checkpoint.load(trained / BEST)
     parser = str(spacy.load("en_core_web_sm").path)
     stored["dqg"]["config"]["data"] |= {"context": "paragraphs", "split_seed": 7}
-    stored["dqg"]["config"]["data"]["columns"]["title"] = "heading"
+    stored["dqg"]["config"]["data"]["columns"]["question"] = "id"
     stored["dqg"]["config"]["graph"]["order"] = "given"
     stored["dqg"]["config"]["graph"]["parser"] = parser
     checkpoint.save(stored, changed := tmp_path / "changed.ckpt")
@@ -91,7 +91,7 @@ def test_other_data_and_graphs_keep_the_runs_context_draw_and_parser(
     folder = evaluate(*other, *typed, checkpoint=changed)
     config = yaml.safe_load((folder / "config.yaml").read_text())
     assert (config["data"]["context"], config["graph"]["parser"]) == (context, parser)
-    assert (config["data"]["split_seed"], config["data"]["columns"]["title"]) == (7, "heading")
+    assert (config["data"]["split_seed"], config["data"]["columns"]["question"]) == (7, "id")
     assert config["graph"]["order"] == "given" and "Role" in config["graph"]["_target_"]
 
 
