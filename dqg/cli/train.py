@@ -127,6 +127,7 @@ def _fit_and_score(trainer: Trainer, data: GraphDataModule, folder: RunFolder) -
         known = split == "valid" and _best_validation(folder, data.unseen(split, module.trained_on))
         scored[split] = known or score_split(trainer, module, data, split, folder.path / names.BEST)
     if torch.distributed.is_initialized():
+        trainer.strategy.barrier()  # The others must be done with the files that come next.
         torch.distributed.destroy_process_group()
     if not trainer.is_global_zero:
         return
