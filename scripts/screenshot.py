@@ -13,7 +13,12 @@ from dqg.report.page.render import write_report
 from dqg.runs.names import REPORT
 
 PICTURE = Path(__file__).parents[1] / "docs" / "report.png"
-LEFT_OUT = "section:not(#findings, #examples), footer, #links, #source"
+STYLE = """
+section:not(#findings, #examples), #source { display: none }
+main { padding-bottom: 8px }
+#panel { position: static }
+"""
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 
 def main(run: Path) -> None:
@@ -21,12 +26,11 @@ def main(run: Path) -> None:
         sys.exit("The screenshot needs chromium on PATH, or a browser's path in DQG_CHROMIUM")
     write_report([run], run / REPORT)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         page = browser.new_page(viewport={"width": 1180, "height": 760})
         page.goto((run / REPORT).resolve().as_uri())
-        page.add_style_tag(content=f"{LEFT_OUT} {{ display: none }} main {{ padding-bottom: 8px }}")
+        page.add_style_tag(content=STYLE)
         page.locator("#list button").nth(2).click()
-        page.locator("#passages [data-node].selected").last.click()
         page.locator("#threshold").fill("0.1")
         page.evaluate("scrollTo(0, 0)")
         picture = Image.open(io.BytesIO(page.screenshot(full_page=True)))

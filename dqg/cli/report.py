@@ -11,7 +11,11 @@ from dqg.runs.names import REPORT
 
 def report(
     runs: Annotated[
-        list[Path], Argument(help="Run or sweep folders. The first run is the baseline.")
+        list[Path],
+        Argument(
+            help="Run or sweep folders; the first run is the baseline. "
+            "A folder of `dqg explain` adds its explanations to its run's examples."
+        ),
     ],
     output: Annotated[
         Path | None,
@@ -27,10 +31,13 @@ def report(
     ] = 5,
 ) -> None:
     """Write one HTML page for a run, several runs or a sweep."""
-    from dqg.report.page.render import write_report  # here, so that `dqg --help` doesn't wait
+    # Imported here, so that `dqg --help` doesn't wait for them.
+    from dqg.report.page.merging import only_explains
+    from dqg.report.page.render import write_report
 
     if output and (output.is_dir() or output.suffix.lower() not in (".html", ".htm")):
         raise DqgError(f"--output {output}: name a file that ends in .html")
-    output = output or (runs[0] / REPORT if len(runs) == 1 else Path("comparison.html"))
+    shown = [folder for folder in runs if not only_explains(folder)] or runs
+    output = output or (shown[0] / REPORT if len(shown) == 1 else Path("comparison.html"))
     write_report(runs, output, max_mb)
     print(output)

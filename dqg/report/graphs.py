@@ -11,13 +11,15 @@ from dqg.data.graph_batch import EdgeSetting, LabelSetting
 from dqg.data.rows import to_graphs
 from dqg.files import write_text
 from dqg.graphs.rewiring import rewire
-from dqg.runs.names import GRAPHS
+from dqg.report.tables import read_table
+from dqg.runs.names import EXPLANATIONS, GRAPHS
 
 
 def write_graphs(
     folder: Path, rows: pa.RecordBatch, drawn: int, edges: EdgeSetting, labels: LabelSetting
 ) -> None:
-    """A line per example with its nodes' gold labels. The first `drawn` hold the whole graph."""
+    """A line per example with its nodes' gold labels. The first `drawn`, and those that the
+    folder has explanations of, hold the whole graph."""
     label = "relevant" if labels == "question" else "relevant_released"
     nodes = rows["nodes"]
     relevant = pa.ListArray.from_arrays(nodes.offsets, nodes.values.field(label)).to_pylist()
@@ -25,8 +27,11 @@ def write_graphs(
         {"id": id, "relevant": list(map(int, flags))}
         for id, flags in zip(rows["id"].to_pylist(), relevant, strict=True)
     ]
-    for line, drawing in zip(lines, _drawings(rows[:drawn], edges), strict=False):
-        line |= drawing
+    targets = folder / EXPLANATIONS / "targets.csv"
+    explained = set(read_table(targets, ["id"])["id"]) if targets.is_file() else set()
+    whole = [at for at, line in enumerate(lines) if at < drawn or line["id"] in explained]
+    for at, drawing in zip(whole, _drawings(rows.take(whole), edges), strict=True):
+        lines[at] |= drawing
     compact = (json.dumps(line, ensure_ascii=False, separators=(",", ":")) for line in lines)
     write_text(folder / GRAPHS, "".join(f"{line}\n" for line in compact))
 
@@ -42,7 +47,10 @@ def _drawings(rows: pa.RecordBatch, edges: EdgeSetting) -> Iterator[dict[str, An
             "words": [
                 token + " " * space for token, space in zip(graph.tokens, graph.spaces, strict=True)
             ],
-            "passage_lengths": [graph.passages.count(n) for n in range(len(text["context"]))],
+            # In the order of reading; `order` gives each passage's place in `context`.
+            "passage_lengths": [graph.passages.count(n) for n in range(len(graph.order))],
+            "order": graph.order,
+            "title_words": [at for at, marked in enumerate(graph.title_mask) if marked],
             "answer_words": [at for at, marked in enumerate(graph.answer_mask) if marked],
             "nodes": [[graph.text(node), node.type, node.pos, node.tokens] for node in graph.nodes],
             "edges": [[edge.source, edge.target, edge.label] for edge in read],

@@ -1,5 +1,6 @@
 """One analysed run whose test examples hold markup, and copies of it that pass for other runs."""
 
+import csv
 import json
 import os
 import shutil
@@ -28,6 +29,9 @@ def studied(train_run, files, tmp_path_factory):
     lines[3]["question"] += f" {MARKUP}"
     lines[3]["context"][0]["title"] = MARKUP
     lines[3]["context"][0]["text"] += f" {MARKUP}"
+    lines[4]["question"] += " Was it Zoë O’Łeary’s “café”?"
+    lines[5]["context"] += lines[6]["context"] + lines[7]["context"] + lines[0]["context"]
+    lines[5]["id"] = "large"
     test = tmp_path_factory.mktemp("markup") / "test.jsonl"
     test.write_text("".join(json.dumps(line) + "\n" for line in lines))
     analysis = {
@@ -46,13 +50,34 @@ def studied(train_run, files, tmp_path_factory):
         *("trainer.max_epochs=3", "analysis=full", f"data.test={test}"),
         *(f"analysis.{key}={value}" for key, value in analysis.items()),
     )
-    test.unlink()
+    test.rename(test.with_suffix(".away"))
     return folder
+
+
+@pytest.fixture
+def data_restored(studied):
+    """For a test that runs the studied model again."""
+    test = Path(yaml.safe_load((studied / "config.yaml").read_text())["data"]["test"])
+    shutil.copy(test.with_suffix(".away"), test)
+    yield
+    test.unlink()
 
 
 @pytest.fixture(scope="session")
 def read_lines():
     return lambda path: [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+@pytest.fixture(scope="session")
+def read_rows():
+    """The rows of a CSV file that have the given values, as text."""
+
+    def read(path, **wanted):
+        with Path(path).open(newline="", encoding="utf-8") as lines:
+            found = list(csv.DictReader(lines))
+        return [row for row in found if all(row[key] == str(wanted[key]) for key in wanted)]
+
+    return read
 
 
 @pytest.fixture
@@ -90,13 +115,17 @@ def open_page(browser):
     """The test fails if a page logs anything, throws, or asks for another file."""
     faults, pages = [], []
 
-    def open_(path, width=1280, **options):
+    def open_(path, width=1280, search=None, **options):
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
         pages.append(page)
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", faults.append)
         page.on("request", lambda asked: asked.url == path.as_uri() or faults.append(asked.url))
+        page.set_default_timeout(20_000)
         page.goto(path.as_uri())
+        if search:
+            page.fill("#search", search)
+            assert page.inner_text("#count").startswith("1 of")
         return page
 
     yield open_

@@ -27,6 +27,7 @@ STEP_LOSSES = {
     "coverage": "train/loss_coverage_step",
     "selection": "train/loss_selection_step",
 }
+PERMUTED = {"permuted": "in the graph", "permuted_everywhere": "everywhere"}
 POINTS_PER_LINE, POINTS_PER_CHART = 150, 1200  # at most, so that long runs keep the page small
 THINNED = (
     "Each point is the mean of several logged values, and the band is their range. "
@@ -49,9 +50,11 @@ def section(run: Results) -> Section:
         title: {"valid": f"val/{name}", "train": f"train/{name}"} for name, title in TITLES.items()
     }
     for metric, name in PROBE_METRICS.items():
-        if len(columns := table.filter(regex=f"^probes/.+_permuted/{metric}$").columns):
-            features = {c.split("/")[1].removesuffix("_permuted"): c for c in columns}
-            by_validation[f"Change in {name}, feature permuted"] = features
+        for probe, where in PERMUTED.items():
+            columns = table.filter(regex=f"^probes/.+_{probe}/{metric}$")
+            if features := {c.split("/")[1].removesuffix(f"_{probe}"): c for c in columns}:
+                by_validation[f"Change in {name}, feature permuted {where}"] = features
+        if len(by_validation) > len(TITLES):
             break
 
     x_name = _x_name([table])

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,21 +18,28 @@ from dqg.errors import DqgError
 from dqg.files import write_text
 from dqg.report.page import curves, differences, explainers, heads, means, probes, scores, setup
 from dqg.report.page.blocks import Section
-from dqg.report.page.examples import Browser, browse
+from dqg.report.page.command import explain_command
+from dqg.report.page.examples import Browser, Source, browse
 from dqg.report.page.groups import group_runs
+from dqg.report.page.merging import merge
 from dqg.report.page.results import Results, find_runs
 from dqg.report.page.words import counted, digits_for, listed, number, span
 
+log = logging.getLogger(__name__)
+
 ASSETS = Path(__file__).parent / "assets"
+# They are joined into one script, in which each may use those before it.
 SCRIPTS = (
-    "dom.js",
-    "tabs.js",
-    "charts.js",
-    "layout.js",
-    "graph.js",
-    "passages.js",
-    "example.js",
-    "list.js",
+    "dom",
+    "tabs",
+    "charts",
+    "layout",
+    "graph",
+    "passages",
+    "questions",
+    "captions",
+    "example",
+    "list",
 )
 MAX_MB = 5.0
 BROWSER_BYTES = 6000  # its controls and notes
@@ -48,13 +56,22 @@ class Page:
 
 def write_report(folders: Sequence[Path], output: Path, max_mb: float = MAX_MB) -> None:
     """One file that needs nothing else, of a run, several, or the jobs of a sweep."""
-    runs, empty = find_runs(folders)
+    found, empty = find_runs(folders)
+    added, unmerged = merge(found)
+    runs = list(added)
+    for caution in unmerged:
+        log.warning(caution)
     page = _of_one(runs[0]) if len(runs) == 1 else _of_several(runs, folders)
     page.cautions += [f"Job `{job.name}` of the sweep left no results." for job in empty]
-    needed = len(_render(page, Browser([])).encode()) + BROWSER_BYTES
+    page.cautions += unmerged
+    needed = len(_render(page, Browser()).encode()) + BROWSER_BYTES
     if needed > max_mb * 1e6:
         raise DqgError(f"this report needs {needed / 1e6:.2f} MB without examples: raise --max-mb")
-    write_text(output, _render(page, browse(page.runs, int(max_mb * 1e6) - needed)))
+    sources = [
+        Source(run, name, added[run], explain_command(run, output, alone=len(found) == 1))
+        for run, name in page.runs
+    ]
+    write_text(output, _render(page, browse(sources, int(max_mb * 1e6) - needed)))
 
 
 def _of_one(run: Results) -> Page:
@@ -95,11 +112,9 @@ def _cautions(runs: Sequence[Results], scored: Sequence[Results]) -> Iterator[st
 
 
 def _render(page: Page, browser: Browser) -> str:
-    ours = "\n".join(_asset(name) for name in SCRIPTS)
-    scripts = [_asset("cytoscape/cytoscape.min.js"), ours]
-    # The browser runs these two scripts and nothing else, and fetches nothing.
-    hashes = (base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts)
-    allowed = " ".join(f"'sha256-{digest}'" for digest in hashes)
+    script = "\n".join(_asset(f"{name}.js") for name in SCRIPTS)
+    # The browser runs this script and nothing else, and fetches nothing.
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return (
         _templates()
         .get_template("page.html")
@@ -109,8 +124,8 @@ def _render(page: Page, browser: Browser) -> str:
             data=Markup(browser.json),
             style=Markup(_asset("page.css") + _asset("charts.css") + _asset("examples.css")),
             file_name=partial(_file_name, Counter()),
-            scripts=map(Markup, scripts),
-            policy=f"default-src 'none'; style-src 'unsafe-inline'; script-src {allowed}",
+            script=Markup(script),
+            policy=f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'",
         )
     )
 

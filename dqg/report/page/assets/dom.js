@@ -20,7 +20,7 @@ function nearestVertically(items, from, direction) {
   const here = from.getBoundingClientRect();
   const ahead = items
     .map((item) => ({ item, box: item.getBoundingClientRect() }))
-    .filter(({ box }) => direction * (box.top - here.top) > 4);
+    .filter(({ box }) => direction * (box.top - here.top) > 8);
   return least(ahead, ({ box }) => 20 * Math.abs(box.top - here.top) + Math.abs(box.left - here.left))?.item;
 }
 

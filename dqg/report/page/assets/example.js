@@ -1,94 +1,81 @@
-const QUESTION = -1; // in place of a node
-const LINKS_LISTED = 12;
-const EDGE_NOTES = {
-  none: "This model reads no edges.",
-  full: "This model reads an edge between any two nodes; only an explanation's are drawn.",
-  complement: "This model reads the edges that the parse lacks; only an explanation's are drawn.",
-  shuffled: "This model reads the parse's edges, rewired at random.",
-};
+const LINKS_LISTED = 30;
 
 // One example: its questions, passages, graph and explanations.
 class ExampleView {
-  constructor(runs) {
-    this.runs = runs;
-    this.run = 0;
-    this.drawing = new Drawing(byId("graph"), {
-      onChoose: (node) => this.choose(node),
-      onHover: (node) => this.light(node),
+  constructor({ runs, fullWeights }) {
+    // `step` is the generated word whose sources are shown, if any.
+    Object.assign(this, { runs, fullWeights, run: 0, step: null, explainer: runs[0].explainer });
+    const handlers = { onChoose: (node) => this.choose(node), onHover: (node) => this.light(node) };
+    this.drawing = new Drawing(byId("graph"), handlers);
+    this.passages = new Passages(byId("passages"), {
+      ...handlers,
+      onRead: (word, told) => byId("word").replaceChildren(...(told ? [make("b", {}, `“${word}”`), `: ${told}.`] : [])),
     });
-    const nodeOf = ({ target }) => ("node" in target.dataset ? Number(target.dataset.node) : null);
-    byId("passages").onmouseover = (event) => this.light(nodeOf(event));
-    byId("passages").onmouseleave = () => this.light(null);
-    byId("passages").onclick = (event) => nodeOf(event) !== null && this.choose(nodeOf(event));
     byId("target").onchange = ({ target }) => this.choose(Number(target.value));
     byId("explainer").onchange = ({ target }) => {
       this.explainer = target.value;
+      this.choose(this.node);
+    };
+    byId("word-explainer").onchange = () => this.choose(this.node);
+    byId("threshold").value = runs[0].threshold;
+    byId("threshold").oninput = () => {
+      this.step = null;
       this.explain();
     };
-    this.explainer = runs[0].explainer;
-    byId("threshold").value = runs[0].threshold;
-    byId("threshold").oninput = () => this.explain();
   }
 
   show(example, run = this.run) {
     this.example = example;
-    this.run = example.runs[run] ? run : 0;
-    this.output = example.runs[this.run];
-    this.graph = example.graphs[this.output.graph];
-    this.targets = this.output.why?.targets ?? {};
-    this.selection = this.output.selection ?? this.explainedSelection();
     byId("example-id").textContent = `Example ${example.id}`;
-    this.showQuestions();
-    this.words = showPassages(example, this.graph, this.selection);
+    showQuestions(example, this.runs, (clicked, step) => {
+      const keepsNode = clicked !== this.run && step === null;
+      if (clicked !== this.run) this.switchRun(clicked);
+      if (!keepsNode) this.choose(QUESTION, step);
+    });
+    this.showRun(example.runs[run] ? run : 0);
+    this.choose(this.firstTarget());
+  }
+
+  // Another run's graph may number its nodes otherwise, so the chosen one is found by its text.
+  switchRun(run) {
+    const [node, text] = [this.node, this.graph?.nodes[this.node]?.[0]];
+    this.showRun(run);
+    const same = [...(this.graph?.nodes.keys() ?? [])].filter((each) => this.graph.nodes[each][0] === text);
+    this.choose(least(same, (each) => Math.abs(each - node)) ?? this.firstTarget());
+  }
+
+  showRun(run) {
+    this.run = run;
+    this.output = this.example.runs[run];
+    this.graph = this.example.graphs[this.output.graph];
+    this.targets = this.output.why?.targets ?? {};
+    this.passages.show(this.example, this.graph, this.output.selection);
+    showCommand(this.example, this.runs[run].command);
+    byId("command").hidden = Boolean(this.output.why);
+    byId("controls").hidden = !this.output.why;
     byId("no-graph").hidden = Boolean(this.graph);
-    byId("drawing").hidden = !this.graph;
+    for (const id of ["marks", "drawing", "panel"]) byId(id).hidden = !this.graph;
     if (!this.graph) return;
 
     this.links = [...this.graph.links, ...(this.output.why?.links ?? [])];
-    this.drawing.show(this.graph, this.links, this.selection);
+    this.drawing.show(this.graph, this.links, this.output.selection);
     const names = ["the question", ...this.graph.nodes.map(([text]) => shorten(text, 50))];
     byId("target").replaceChildren(...names.map((name, n) => new Option(name, n + QUESTION)));
-    byId("target").options[0].hidden = this.questionOf(this.output) === undefined;
-    const likeliest = this.selection?.indexOf(Math.max(...this.selection)) ?? 0;
-    this.choose(this.targets[`question ${QUESTION}`] ? QUESTION : likeliest);
+    byId("target").options[0].hidden = questionOf(this.output) === undefined;
+    // Words are weighed for one target of an example: its question, or else one node.
+    this.weighed = Object.keys(this.targets).find((key) => this.targets[key].words);
+    offer(byId("word-explainer"), Object.keys(this.targets[this.weighed]?.words ?? {}), byId("word-explainer").value);
   }
 
-  // A folder of `dqg explain` has no predictions but those that it explains.
-  explainedSelection() {
-    const targets = this.graph?.nodes.map((_, node) => this.targets[`selection ${node}`]);
-    if (!targets?.every(Boolean)) return undefined;
-    return targets.map(({ selected, probability }) => (selected ? probability : 1 - probability));
+  firstTarget() {
+    const { selection } = this.output;
+    if (!this.graph || this.targets[`question ${QUESTION}`]) return QUESTION;
+    return this.weighed ? Number(this.weighed.split(" ")[1]) : (selection?.indexOf(Math.max(...selection)) ?? 0);
   }
 
-  questionOf(output) {
-    return output.prediction ?? output.why?.targets[`question ${QUESTION}`]?.question;
-  }
-
-  showQuestions() {
-    const { example, runs } = this;
-    const cells = (name, text, aside) =>
-      [make("small", {}, name), make("span", {}, text), make("small", {}, aside)];
-    const given = [["Answer", example.answer], ["Gold", example.question]].filter(([, text]) => text);
-    const written = example.runs.map((output, run) => {
-      const name = runs.length > 1 ? runs[run].name : "Generated";
-      if (!output) return make("div", {}, ...cells(name, "(not scored on this example)"));
-      const question = this.questionOf(output);
-      if (question === undefined && runs.length === 1) return "";
-      const onclick = () => {
-        if (run !== this.run) this.show(example, run);
-        if (this.graph && question !== undefined) this.choose(QUESTION);
-      };
-      const text = question === undefined ? "(selects only)" : question || "(empty)";
-      const ariaCurrent = String(runs.length > 1 && run === this.run);
-      return make("button", { onclick, ariaCurrent }, ...cells(name, text, scoreText(output)));
-    });
-    byId("questions").replaceChildren(...given.map((row) => make("div", {}, ...cells(...row))), ...written);
-  }
-
-  choose(node) {
-    this.node = node;
+  choose(node, step = null) {
+    Object.assign(this, { node, step, choices: new Map() });
     byId("target").value = node;
-    this.choices = new Map();
     for (const view of node === QUESTION ? ["question"] : ["selection", "stand_in"]) {
       const target = this.targets[`${view} ${node}`];
       for (const explainer of Object.keys(target?.strengths ?? {})) {
@@ -96,63 +83,93 @@ class ExampleView {
         this.choices.set(name, { view, target, explainer });
       }
     }
-    byId("explainer").replaceChildren(...[...this.choices.keys()].map((name) => new Option(name, name)));
-    if (this.choices.has(this.explainer)) byId("explainer").value = this.explainer;
-    byId("controls").hidden = !this.output.why;
+    offer(byId("explainer"), [...this.choices.keys()], this.explainer);
+    byId("threshold").parentElement.hidden = !this.choices.size;
     this.explain();
   }
 
   explain() {
-    const threshold = Number(byId("threshold").value);
-    byId("threshold").nextElementSibling.textContent = threshold.toFixed(2);
-    const choice = this.choices.get(byId("explainer").value);
-    const strengths = choice?.target.strengths[choice.explainer] ?? [];
-    const kept = strengths
-      .map((thousandths, n) => [choice.target.candidates[n], thousandths / 1000])
-      .filter(([, strength]) => Math.abs(strength) >= threshold)
-      .sort((one, other) => Math.abs(other[1]) - Math.abs(one[1]));
+    markQuestion(this.run, this.step);
+    if (!this.graph) return;
+    byId("threshold").nextElementSibling.textContent = Number(byId("threshold").value).toFixed(2);
+    const ownView = this.node === QUESTION ? "question" : "selection";
+    const choice = this.choices.get(byId("explainer").value) ?? { view: ownView, target: this.targets[`${ownView} ${this.node}`] };
+    const source = this.output.why?.sources[this.step];
+    const [aboutLinks, aboutWords] = [this.showLinks(choice), this.showWords(source)];
     const whose = this.runs.length > 1 ? `${this.runs[this.run].name}: ` : "";
-    const told = choice ? this.caption(choice, kept.length) : [this.whyNothing()];
-    byId("caption").replaceChildren(whose, ...told, ` ${EDGE_NOTES[this.runs[this.run].edges] ?? ""}`);
-    const rows = kept.slice(0, LINKS_LISTED).map((link) => this.linkRow(...link));
+    const caption = source ? wordSources(source) : [...aboutLinks, ...aboutWords];
+    byId("caption").replaceChildren(whose, ...caption);
+
+    const captionTellsChance = choice.target && choice.view === "selection";
+    const chance = captionTellsChance ? undefined : this.output.selection?.[this.node];
+    byId("node").replaceChildren(...(this.node === QUESTION ? [] : nodeDetails(this.graph, this.node, chance)));
+    byId("word").replaceChildren();
+    this.passages.mark("chosen", this.graph.nodes[this.node]?.[3]);
+  }
+
+  // Draws and lists the links that reach the threshold, and returns their part of the caption.
+  showLinks({ view, target, explainer }) {
+    const strengths = (target?.strengths?.[explainer] ?? []).map((thousandths) => thousandths / 1000);
+    const ranked = strengths
+      .map((strength, n) => ({ strength, place: target.candidates[n], weight: strength * target.units[explainer] }))
+      .sort((one, other) => Math.abs(other.strength) - Math.abs(one.strength));
+    const kept = ranked.filter(({ strength }) => Math.abs(strength) >= Number(byId("threshold").value));
+    const fullWeight = this.fullWeights[explainer] ?? 1;
+    this.drawing.explain(this.node, new Map(kept.map(({ place, weight }) => [place, weight])), fullWeight);
+    const rows = kept.slice(0, LINKS_LISTED).map(({ place, weight }) =>
+      weightRow(weight, digitsFor(ranked[0].weight), fullWeight, ...this.linkName(place)),
+    );
     if (kept.length > rows.length) rows.push(make("li", {}, `and ${kept.length - rows.length} weaker`));
     byId("links").replaceChildren(...rows);
-    this.drawing.explain(this.output.why ? this.node : null, choice ? new Map(kept) : null);
+
+    const { edges } = this.runs[this.run];
+    const notes = ` ${view === "stand_in" ? STAND_IN : ""} ${EDGE_NOTES[edges] ?? ""}`;
+    if (!this.output.why) return ["Click a node or its words for its details.", notes];
+    if (!target) return [`This run explained no ${view === "question" ? "questions; click a node" : "nodes"}.`, notes];
+    const links = ranked.length
+      ? linkSummary(kept.length, ranked.length, ranked[0].weight, fullWeight)
+      : [edges === "none" ? "" : " No link can reach this prediction."];
+    return [...prediction(view, target, this.graph.nodes[this.node]?.[0]), ...links, notes];
   }
 
-  caption({ view, target, explainer }, kept) {
-    const model = view === "stand_in" ? " by the stand-in" : "";
-    const asked =
-      this.node === QUESTION
-        ? `Why ask “${target.question ?? ""}”`
-        : `Why is “${this.graph.nodes[this.node][0]}” ${target.selected ? "" : "not "}selected${model}?`;
-    const probability = `Probability${this.node === QUESTION ? " per word" : ""} ${target.probability.toFixed(2)}`;
-    const links = `${kept} of ${target.candidates.length} links reach the threshold`;
-    return [make("b", {}, asked), ` ${probability}; ${links}. The largest weight is ${target.largest[explainer]}.`];
-  }
-
-  whyNothing() {
-    if (!this.output.why) return "This page has no explanation of this example.";
-    const view = this.node === QUESTION ? "question" : "selection";
-    if (this.targets[`${view} ${this.node}`]) return "No link can reach this prediction.";
-    return `This run explained no ${this.node === QUESTION ? "questions; click a node" : "nodes"}.`;
-  }
-
-  linkRow(place, strength) {
+  linkName(place) {
     const [source, target, label] = this.links[place];
     const [from, to] = [source, target].map((node) => this.graph.nodes[node][0]);
-    const className = strength < 0 ? "opposes" : "supports";
-    const ends = make("span", {}, `${from} `, label === "(unlabelled)" ? "–" : make("code", {}, label), ` ${to}`);
-    return make("li", {}, make("b", { className }, fixed(strength, 2)), ends);
+    return [`${from} `, label === UNLABELLED ? "–" : make("code", {}, label), ` ${to}`];
+  }
+
+  // Shades the passages by a generated word's attention, or else by the words' weights.
+  // Returns the weights' part of the caption.
+  showWords(source) {
+    const explainer = byId("word-explainer").value;
+    const weights = this.graph.words && this.targets[this.weighed]?.words[explainer];
+    byId("word-explainer").parentElement.hidden = Boolean(source) || byId("word-explainer").length < 2;
+    byId("links").classList.toggle("attention", Boolean(source));
+    if (source) {
+      const told = `attention when “${source.piece.trim()}” was written`;
+      this.passages.shade("attention", new Map(source.attended), 1, (share) => `${fixed(share, 2)} of the ${told}`);
+      byId("shading").textContent = `Shading is the ${told}.`;
+      byId("links").replaceChildren(...source.attended.map(([place, share]) => weightRow(share, 2, 1, this.graph.words[place])));
+      return [];
+    }
+    const fullWeight = this.fullWeights[explainer] ?? 1;
+    const node = Number(this.weighed?.split(" ")[1]);
+    const what = node === QUESTION ? "the question" : `the decision on “${this.graph.nodes[node]?.[0]}”`;
+    this.passages.shade("weights", new Map(weights?.entries()), fullWeight, (weight) => `weight ${fixed(weight, digitsFor(weight))} in ${what}`);
+    const key = `Shading is each word's weight in ${what}: blue supports it, orange opposes it, and full colour is ${fullWeight}.`;
+    const invitation = this.output.why?.sources.length ? " Click a generated word for its sources." : "";
+    byId("shading").textContent = (weights ? key : "") + invitation;
+    return weights && node === this.node ? strongestWords(this.graph, weights) : [];
   }
 
   light(node) {
-    markWords(this.words, "lit", this.graph?.nodes[node]?.[3]);
+    this.passages.mark("lit", this.graph?.nodes[node]?.[3]);
     this.drawing.light(node);
   }
 }
 
-function scoreText({ rouge, f1 }) {
-  const scores = [["ROUGE-L", rouge], ["F1", f1]].filter(([, value]) => value !== undefined);
-  return scores.map(([name, value]) => `${name} ${value.toFixed(0)}`).join(" · ");
+// Fills a menu, with `preferred` chosen if it is among the names. An empty menu is hidden.
+function offer(menu, names, preferred) {
+  menu.replaceChildren(...names.map((name) => new Option(name, name, false, name === preferred)));
+  menu.parentElement.hidden = !names.length;
 }

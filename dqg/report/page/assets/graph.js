@@ -1,133 +1,147 @@
-const BOX = { width: 126, gap: 62, row: 44, margin: 12, line: 19, bow: 46 };
-const FILLS = { verb: "#fdf0d5", argument: "#e6eef8", modifier: "#f1e9f6" };
-const MIN_ZOOM = 0.8; // A wider graph scrolls, so that its words stay readable.
-const MAX_PIXELS = 8000; // Browsers refuse a larger canvas.
-const FONT = getComputedStyle(document.body).fontFamily.replaceAll('"', "");
+// The graph: a button for each node, over an SVG of the links. It never needs to scroll sideways.
 
-const GRAPH_STYLE = Object.entries({
-  node: {
-    label: "data(label)", shape: "round-rectangle", width: BOX.width, height: "data(height)",
-    "background-color": "data(fill)", "border-width": 1, "border-color": "#b6bfcc",
-    "font-family": FONT, "font-size": 12, color: "#1c2430", "text-valign": "center",
-    "text-wrap": "wrap", "line-height": 1.15, "overlay-opacity": 0, "z-index-compare": "manual",
-    "z-index": 1,
-  },
-  "node.selected": { "border-width": 2.5, "border-color": "#17794f" },
-  "node.target": { "background-color": "#1c2430", color: "white" },
-  "node.lit": { "underlay-color": "#2563a8", "underlay-opacity": 0.25, "underlay-padding": 4 },
-  edge: {
-    label: "data(label)", width: 1.2, "curve-style": "bezier", events: "no",
-    "line-color": "data(colour)", "target-arrow-color": "data(colour)", "arrow-scale": 0.8,
-    "font-family": FONT, "font-size": 10, color: "#5b6675", "text-background-color": "white",
-    "text-background-opacity": 0.9, "text-background-padding": 1,
-  },
-  "edge.directed": { "target-arrow-shape": "triangle" },
-  "edge.leftwards": { "source-endpoint": "-50% 0", "target-endpoint": "50% 0" },
-  "edge.rightwards": { "source-endpoint": "50% 0", "target-endpoint": "-50% 0" },
-  "edge.across": {
-    "curve-style": "unbundled-bezier", "control-point-distances": "data(bend)",
-    "line-style": "dashed", label: "",
-  },
-  "edge.aside": { "source-endpoint": "50% 0", "target-endpoint": "50% 0", "edge-distances": "endpoints" },
-  "edge.weak": { "line-opacity": 0.6 },
-  "edge.absent": { display: "none" },
-  "edge.kept": {
-    width: "data(width)", color: "data(colour)", "font-weight": "bold", "z-index": 2,
-    label: "data(label)", "line-style": "solid", "line-opacity": 0.7, "z-index-compare": "manual",
-  },
-  "edge.kept[?unlabelled]": { "z-index": 0, "line-opacity": 0.4 }, // They would bury the words.
-  core: { "active-bg-opacity": 0 },
-}).map(([selector, style]) => ({ selector, style }));
+// In pixels. `bow` is the room on the right for links that curve round the boxes.
+const TREE = { widest: 150, narrowest: 84, gap: 58, row: 38, bow: 40 };
+const OUTLINE = { labels: 64, indent: 18, narrowest: 110, widest: 420, row: 36, bow: 34 };
+const MARGIN = 8;
 
-// At most two lines.
-function boxLabel(text) {
-  if (text.length <= BOX.line) return text;
-  const space = text.lastIndexOf(" ", BOX.line);
-  const end = space > 0 ? space : BOX.line;
-  return `${text.slice(0, end)}\n${shorten(text.slice(end).trim(), BOX.line)}`;
+function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+// Each node's box: its `left` and `right`, and the `y` of its middle. Null if the trees are too wide.
+function treeBoxes(cells, room) {
+  const columns = 1 + Math.max(...cells.map((cell) => cell.column));
+  const spare = room - 2 * MARGIN - TREE.bow + TREE.gap;
+  const pitch = Math.min(TREE.widest + TREE.gap, spare / columns);
+  if (pitch - TREE.gap < TREE.narrowest) return null;
+  return cells.map(({ column, row }) => {
+    const left = MARGIN + (spare - columns * pitch) / 2 + column * pitch;
+    return { left, right: left + pitch - TREE.gap, y: MARGIN + (row + 0.5) * TREE.row };
+  });
+}
+
+// The same for an outline: a line for each node, with the label of its branch in the left margin.
+function outlineBoxes(cells, room) {
+  const right = Math.min(room - OUTLINE.bow, OUTLINE.labels + OUTLINE.widest);
+  const deepest = Math.max(...cells.map((cell) => cell.depth));
+  const indent = Math.min(OUTLINE.indent, (right - OUTLINE.labels - OUTLINE.narrowest) / (deepest || 1));
+  return cells.map(({ depth, line }) => ({
+    left: OUTLINE.labels + depth * indent, right, y: MARGIN + (line + 0.5) * OUTLINE.row,
+  }));
+}
+
+// A route has an SVG `path`, the last two points before its `end`, and a place for its `label`.
+function curve(...points) {
+  const middle = (axis) => [1, 3, 3, 1].reduce((sum, times, n) => sum + times * points[n][axis], 0) / 8;
+  return { path: `M${points[0]} C${points.slice(1).join(" ")}`, end: points.slice(2), label: [middle(0), middle(1)] };
+}
+
+function bowRound(from, to, room) {
+  const x = from.right + Math.min(1.2 * room, 16 + Math.abs(from.y - to.y) / 12);
+  return curve([from.right, from.y], [x, from.y], [x, to.y], [to.right, to.y]);
+}
+
+function treeRoute(from, to, isBranch) {
+  if (from.left === to.left) return bowRound(from, to, TREE.bow);
+  const [start, end] = from.left < to.left ? [from.right, to.left] : [from.left, to.right];
+  const middle = (start + end) / 2;
+  if (!isBranch) {
+    const lift = Math.abs(from.y - to.y) < TREE.row / 2 ? 0.7 * TREE.row : 0; // over the boxes between
+    return curve([start, from.y], [middle, from.y - lift], [middle, to.y - lift], [end, to.y]);
+  }
+  // Branches part close to their parent, which leaves each a level stretch for its label.
+  const child = from.left > to.left ? from : to;
+  const fork = Math.min(start, end) + 14;
+  const path = `M${start},${from.y} H${fork} V${to.y} H${end}`;
+  return { path, end: [[fork, to.y], [end, to.y]], label: [child.left - 3, child.y - 8] };
+}
+
+function outlineRoute(from, to, isBranch) {
+  if (!isBranch) return { ...bowRound(from, to, OUTLINE.bow), label: null };
+  const [parent, child] = from.y < to.y ? [from, to] : [to, from];
+  const x = (parent.left + child.left) / 2 - 2;
+  const points = [[x, parent.y + 15], [x, child.y], [child.left, child.y]];
+  if (from === child) points.reverse();
+  return { path: `M${points.join(" L")}`, end: points.slice(1), label: [OUTLINE.labels - 4, child.y] };
+}
+
+function arrowhead([[fromX, fromY], [x, y]]) {
+  const degrees = (Math.atan2(y - fromY, x - fromX) * 180) / Math.PI;
+  return svg("polygon", { points: "0,0 -7,-3.5 -7,3.5", transform: `translate(${x} ${y}) rotate(${degrees})` });
+}
+
+// Gives an element the colour of a weight's sign, and `--size`: from 0 to 1 on the absolute scale.
+function weigh(element, weight, fullWeight) {
+  element.classList.toggle("supports", weight >= 0);
+  element.classList.toggle("opposes", weight < 0);
+  element.style.setProperty("--size", Math.min(1, Math.abs(weight ?? 0) / fullWeight));
+  return element;
 }
 
 class Drawing {
   constructor(container, { onChoose, onHover }) {
-    this.container = container;
-    // The page scrolls; the graph neither pans nor zooms.
-    this.cy = cytoscape({
-      container, style: GRAPH_STYLE, userPanningEnabled: false, userZoomingEnabled: false,
-      boxSelectionEnabled: false, autoungrabify: true, autounselectify: true,
-    });
-    this.cy.on("tap", "node", ({ target }) => onChoose(target.data("place")));
-    this.cy.on("mouseover mouseout", "node", ({ target, type }) => {
-      const over = type === "mouseover";
-      container.style.cursor = over ? "pointer" : "";
-      container.title = over ? target.data("hint") : "";
-      onHover(over ? target.data("place") : null);
-    });
-    container.addEventListener("pointerleave", () => onHover(null));
-    // Cytoscape remembers where its container is, and text above may have moved it.
-    container.addEventListener("pointerenter", () => this.cy.resize());
-    addEventListener("resize", () => this.fit());
+    Object.assign(this, { container, onChoose, buttons: [], edges: [] });
+    onReach(container, ".node", (button) => onHover(Number(button.dataset.node)));
+    container.onmouseout = () => onHover(null);
+    // After the frame, because drawing changes the height of the very element that is observed.
+    new ResizeObserver(() => requestAnimationFrame(() => this.fit())).observe(container);
   }
 
   show(graph, links, selection) {
-    const { cells, branches } = layOut(graph.nodes.length, links);
-    const position = ({ column, row }) => ({ x: column * (BOX.width + BOX.gap), y: row * BOX.row });
-    const nodes = graph.nodes.map(([text, type, tag], place) => {
-      const label = boxLabel((graph.relevant?.[place] ? "★ " : "") + text);
-      const chance = selection ? `; chance of selection ${selection[place].toFixed(2)}` : "";
-      const data = {
-        id: `n${place}`, place, label, hint: `${text} (${tag})${chance}`,
-        fill: FILLS[type] ?? "#f5f7fa", height: label.includes("\n") ? 36 : 26,
-      };
-      return { data, position: position(cells[place]), classes: selection?.[place] > 0.5 ? "selected" : "" };
+    Object.assign(this, layOut(graph.nodes.length, links), { links, room: null });
+    this.buttons = graph.nodes.map(([text, type], node) => {
+      const className = ["node", type, selection?.[node] > 0.5 && "selected"].filter(Boolean).join(" ");
+      const label = make("span", {}, (graph.relevant?.[node] ? "★ " : "") + text);
+      const button = make("button", { className, title: text, onclick: () => this.onChoose(node) }, label);
+      button.dataset.node = node;
+      return button;
     });
-    const edges = links.map(([source, target, label, bothWays], place) => {
-      const unlabelled = label === "(unlabelled)";
-      const directed = !(bothWays ?? (unlabelled || label === "SIMILAR"));
-      const way = cells[source].column > cells[target].column ? "leftwards" : "rightwards";
-      const aside = cells[source].column === cells[target].column; // It bows round the boxes.
-      const level = Math.abs(cells[source].row - cells[target].row) < 0.6;
-      const downwards = cells[source].row < cells[target].row;
-      const data = {
-        id: `e${place}`, source: `n${source}`, target: `n${target}`, place, unlabelled,
-        label: unlabelled ? "" : label, colour: "#9aa4b2", width: 1,
-        bend: (downwards ? -1 : 1) * (aside ? 70 : level ? 50 : 4),
-      };
-      const classes = [branches.has(place) ? way : "across", aside && "aside", directed && "directed"];
-      return { data, classes: classes.filter(Boolean) };
+    this.edges = links.map(([source, target, label], place) => {
+      const classes = ["edge", !this.branches.has(place) && "across", label === "COREF" && "coref", label === UNLABELLED && "unlabelled"];
+      return svg("g", { class: classes.filter(Boolean).join(" "), "data-source": source, "data-target": target });
     });
-    this.cy.elements().remove();
-    this.cy.add([...nodes, ...edges]);
+    this.canvas = svg("svg", { "aria-hidden": true }, ...this.edges);
+    const line = (button) => this.cells[button.dataset.node].line;
+    this.container.replaceChildren(this.canvas, ...[...this.buttons].sort((a, b) => line(a) - line(b)));
+    oneTabStop(this.container, ".node");
     this.fit();
   }
 
+  // As trees where they fit the width, and otherwise as an outline.
   fit() {
-    if (this.cy.nodes().empty()) return;
-    const box = this.cy.nodes().boundingBox();
-    const [width, height] = [box.w + BOX.bow + 2 * BOX.margin, box.h + 2 * BOX.margin];
-    const room = this.container.parentElement.clientWidth;
-    const zoom = Math.min(1.1, Math.max(MIN_ZOOM, room / width), MAX_PIXELS / Math.max(width, height));
-    const pixels = Math.max(room, Math.floor(width * zoom));
-    Object.assign(this.container.style, { width: `${pixels}px`, height: `${height * zoom}px` });
-    this.cy.resize().zoom(zoom).center(this.cy.nodes()).panBy({ x: (-zoom * BOX.bow) / 2, y: 0 });
+    const room = this.container.clientWidth;
+    if (!room || room === this.room || !this.buttons.length) return;
+    this.room = room;
+    const trees = treeBoxes(this.cells, room);
+    const [boxes, route] = trees ? [trees, treeRoute] : [outlineBoxes(this.cells, room), outlineRoute];
+    boxes.forEach(({ left, right, y }, node) =>
+      Object.assign(this.buttons[node].style, { left: `${left}px`, width: `${right - left}px`, top: `${y}px` }),
+    );
+    this.container.style.height = `${Math.max(...boxes.map((box) => box.y)) + TREE.row / 2 + MARGIN}px`;
+    this.links.forEach(([source, target, name, bothWays], place) => {
+      const { path, end, label } = route(boxes[source], boxes[target], this.branches.has(place));
+      const parts = [svg("path", { d: path })];
+      if (!(bothWays ?? CROSS_LINKS.includes(name))) parts.push(arrowhead(end));
+      if (label && name !== UNLABELLED) parts.push(svg("text", { x: label[0], y: label[1] }, name));
+      this.edges[place].replaceChildren(...parts);
+    });
   }
 
-  // `kept` maps a link's place to its strength. It is null when nothing is explained.
-  explain(node, kept) {
-    this.cy.batch(() => {
-      this.cy.nodes().forEach((each) => void each.toggleClass("target", each.data("place") === node));
-      this.cy.edges().forEach((edge) => {
-        const strength = kept?.get(edge.data("place"));
-        const shown = strength !== undefined;
-        edge.data("colour", shown ? (strength < 0 ? "#d2601a" : "#2563a8") : "#9aa4b2");
-        edge.data("width", 1.5 + 3 * Math.abs(strength ?? 0));
-        edge.toggleClass("kept", shown).toggleClass("weak", !shown && kept !== null);
-        edge.toggleClass("absent", !shown && edge.data("unlabelled"));
-      });
+  // `weights` maps the place of each link that reaches the threshold to its weight.
+  explain(node, weights, fullWeight) {
+    this.buttons.forEach((button, each) => button.setAttribute("aria-pressed", each === node));
+    this.edges.forEach((edge, place) => {
+      edge.classList.toggle("kept", weights.has(place));
+      weigh(edge, weights.get(place), fullWeight);
+      if (weights.has(place)) this.canvas.append(edge); // Branches share stretches, and the last one shows.
     });
-    this.cy.resize();
   }
 
   light(node) {
-    this.cy.nodes().forEach((each) => void each.toggleClass("lit", each.data("place") === node));
+    this.buttons.forEach((button, each) => button.classList.toggle("lit", each === node));
   }
 }

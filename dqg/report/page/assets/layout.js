@@ -1,4 +1,6 @@
 const COLUMNS = 4; // that fit a laptop's screen with room to spare
+const UNLABELLED = "(unlabelled)";
+const CROSS_LINKS = ["SIMILAR", "COREF", UNLABELLED]; // They join sentences, so they are no tree's branches.
 
 // By breadth-first search.
 function spanningTree(root, neighbours) {
@@ -28,12 +30,13 @@ function shallowTree(head, neighbours) {
 }
 
 // Each sentence as a tree that grows to the right, in reading order, so that no boxes overlap.
-// Returns a column and a row for each node, and the links that are branches of a tree.
+// Returns the links that are branches of a tree, and a cell for each node: its `column` and `row`,
+// and its `depth` and `line` in an outline, where a node stands above its children.
 function layOut(size, links) {
   const neighbours = Array.from({ length: size }, () => []);
   const dependents = new Set();
   links.forEach(([source, target, label], place) => {
-    if (label === "SIMILAR" || label === "(unlabelled)") return;
+    if (CROSS_LINKS.includes(label)) return;
     neighbours[source].push([target, place]);
     neighbours[target].push([source, place]);
     dependents.add(source);
@@ -54,19 +57,21 @@ function layOut(size, links) {
 
   if (!branches.size) {
     const rows = Math.ceil(size / COLUMNS);
-    const cell = (node) => ({ column: Math.floor(node / rows), row: 1.3 * (node % rows) });
+    const cell = (node) => ({ column: Math.floor(node / rows), row: 1.3 * (node % rows), depth: 0, line: node });
     return { cells: nodes.map(cell), branches };
   }
   const cells = [];
-  let nextRow = 0;
+  let [nextRow, nextLine] = [0, 0];
   function place(node, column) {
+    const line = nextLine++;
     const rows = children.get(node).map((child) => place(child, column + 1));
-    cells[node] = { column, row: rows.length ? (rows[0] + rows.at(-1)) / 2 : nextRow++ };
+    cells[node] = { column, depth: column, line, row: rows.length ? (rows[0] + rows.at(-1)) / 2 : nextRow++ };
     return cells[node].row;
   }
   for (const root of roots.sort((a, b) => a - b)) {
     place(root, 0);
     nextRow += 0.3;
+    nextLine += 0.3;
   }
   return { cells, branches };
 }

@@ -1,49 +1,86 @@
-const titled = (passage, ...text) => make("p", {}, passage.title && make("b", {}, passage.title), ...text);
+const titled = (title, ...text) => make("p", {}, title && make("b", {}, title), ...text);
 
-// Gives a class to just these words, and to the spaces between two of them.
-function markWords(words, name, places) {
-  const marked = new Set(places);
-  words.forEach(([word, space], place) => {
-    word.classList.toggle(name, marked.has(place));
-    space.classList.toggle(name, marked.has(place) && marked.has(place + 1));
-  });
-}
+// The passages of one example, word by word as the model read them where the run stored that.
+class Passages {
+  constructor(container, { onChoose, onHover, onRead }) {
+    Object.assign(this, { container, words: [], spaces: [] });
+    const nodeOf = (word) => ("node" in word.dataset ? Number(word.dataset.node) : null);
+    onReach(container, ".word", (word) => onHover(nodeOf(word)));
+    container.onmouseout = () => onHover(null);
+    for (const type of ["click", "focusin"]) {
+      container.addEventListener(type, ({ target }) => {
+        if (!this.words.includes(target)) return;
+        if (type === "click" && nodeOf(target) !== null) onChoose(nodeOf(target));
+        onRead(target.textContent, target.title);
+      });
+    }
+  }
 
-// The words that the model read. Returns the elements of each, and of the space after it.
-function showWords(example, graph, selection) {
-  const words = graph.words.map((text) =>
-    [text.trimEnd(), text.endsWith(" ") ? " " : ""].map((part) => make("span", {}, part)),
-  );
-  const places = graph.nodes.map((node) => node[3]);
-  places.forEach((own, node) => own.forEach((place) => (words[place][0].dataset.node = node)));
-  markWords(words, "answer", graph.answer_words);
-  markWords(words, "selected", places.filter((_, node) => selection?.[node] > 0.5).flat());
-  let end = 0;
-  const passages = example.context.map((passage, number) =>
-    titled(passage, ...words.slice(end, (end += graph.passage_lengths[number])).flat()),
-  );
-  const selected = selection && make("span", { className: "selected" }, "selected phrase");
-  const legend = make("div", { className: "legend" }, make("mark", {}, "answer"), selected);
-  byId("passages").replaceChildren(...passages, legend);
-  return words;
+  show(example, graph, selection) {
+    this.container.hidden = !example.context.length;
+    this.words = (graph?.words ?? []).map((text) => make("span", { className: "word", role: "button" }, text.trimEnd()));
+    this.spaces = (graph?.words ?? []).map((text) => make("span", {}, text.endsWith(" ") ? " " : ""));
+    const passages = graph?.words ? this.asRead(example, graph, selection) : plainPassages(example);
+    this.container.replaceChildren(...passages);
+    oneTabStop(this.container, ".word");
+    showGiven(example, graph);
+  }
+
+  asRead(example, graph, selection) {
+    const places = graph.nodes.map((node) => node[3]);
+    places.forEach((own, node) => own.forEach((place) => (this.words[place].dataset.node = node)));
+    this.mark("title", graph.title_words);
+    this.mark("answer", graph.answer_words);
+    this.mark("selected", places.filter((_, node) => selection?.[node] > 0.5).flat());
+    let end = 0;
+    return graph.passage_lengths.map((length, number) => {
+      const words = this.words.slice(end, end + length).flatMap((word, n) => [word, this.spaces[end + n]]);
+      end += length;
+      const titleWasRead = words.some((word) => word.classList.contains("title"));
+      return titled(titleWasRead ? null : example.context[graph.order?.[number] ?? number].title, ...words);
+    });
+  }
+
+  // Gives a class to just these words, and to the spaces between two of them.
+  mark(name, places) {
+    const marked = new Set(places);
+    this.words.forEach((word, place) => {
+      word.classList.toggle(name, marked.has(place));
+      this.spaces[place].classList.toggle(name, marked.has(place) && marked.has(place + 1));
+    });
+  }
+
+  // `values` maps a word's place to its weight or attention, which `describe` puts into words.
+  shade(kind, values, fullValue, describe) {
+    this.container.className = kind;
+    this.words.forEach((word, place) => {
+      weigh(word, values.get(place), fullValue);
+      word.title = values.has(place) ? describe(values.get(place)) : "";
+    });
+  }
 }
 
 // Without a graph, only the answer can be marked, wherever it stands as whole words.
-function showPlainPassages(example) {
+function plainPassages(example) {
   const answer = (example.answer ?? "").trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
   const pattern = new RegExp(`(?<![\\p{L}\\p{N}])(${answer})(?![\\p{L}\\p{N}])`, "iu");
   const findable = !/^(yes|no|)$/i.test(answer);
   const marked = (text) =>
     findable ? text.split(pattern).map((part, n) => (n % 2 ? make("mark", {}, part) : part)) : [text];
-  byId("passages").replaceChildren(...example.context.map((each) => titled(each, ...marked(each.text))));
-  return [];
+  return example.context.map(({ title, text }) => titled(title, ...marked(text)));
 }
 
-function showPassages(example, graph, selection) {
+// Offers the passages as the data has them, if the model read them in another order or wording.
+function showGiven({ context }, graph) {
   const squeezed = (texts) => texts.join("").replace(/\s/g, "");
-  const original = example.context.map((passage) => passage.text);
-  byId("passages").hidden = !original.length;
-  byId("source").hidden = !graph?.words || squeezed(graph.words) === squeezed(original);
-  byId("source").lastChild.replaceChildren(...example.context.map((each) => titled(each, each.text)));
-  return graph?.words ? showWords(example, graph, selection) : showPlainPassages(example);
+  const order = graph?.order ?? [...context.keys()];
+  const read = graph?.words?.filter((_, place) => !graph.title_words?.includes(place));
+  const changes = [
+    order.some((given, number) => given !== number) && "in another order",
+    read && squeezed(read) !== squeezed(order.map((given) => context[given].text)) && "with words replaced",
+  ].filter(Boolean);
+  const [summary, body] = byId("source").children;
+  byId("source").hidden = !changes.length;
+  summary.textContent = `The passages as given (the model read them ${changes.join(" and ")})`;
+  body.replaceChildren(...context.map(({ title, text }) => titled(title, text)));
 }
