@@ -61,7 +61,7 @@ def test_a_damaged_file_is_named(run_dqg, run, name):
 
 
 def test_a_failed_report_costs_a_run_nothing(train_run, run_dqg, monkeypatch, caplog):
-    monkeypatch.setattr("dqg.training.reporting.write_report", lambda *_: 1 / 0)
+    monkeypatch.setattr("dqg.cli.results.write_report", lambda *_: 1 / 0)
     run = train_run("task=selection", "model=no_graph", "trainer.max_epochs=1")
     assert "their report failed: ZeroDivisionError" in caplog.text
     assert json.loads((run / "run.json").read_text())["finished"]

@@ -10,7 +10,7 @@ import numpy as np
 from dqg.report.page.explanations import Explanations
 from dqg.report.page.results import EXAMPLE, Results
 from dqg.report.page.setup import settings_of
-from dqg.runs.names import CONFIG, EXPLANATIONS, METRICS, RECORD
+from dqg.runs.names import BEST, CONFIG, EXPLANATIONS, METRICS, RECORD, UNFINISHED
 
 EXPLAINED = "explained"  # the subfolder of a run that the page's command writes to
 # Settings that `dqg explain` may have otherwise than the run, and still explain its predictions.
@@ -49,8 +49,8 @@ def merge(runs: Sequence[Results]) -> tuple[dict[Results, list[Explanations]], l
         if all(reasons.values()):
             run = candidates[0]
             cautions.append(
-                f"The explanations in `{later.name}` are left out, as they are not of "
-                f"`{run.name}`{' or another run here' * (len(candidates) > 1)}: {reasons[run]}."
+                f"The explanations in `{later.name}` are left out of `{run.name}`"
+                f"{' and the other runs' * (len(candidates) > 1)}: {reasons[run]}."
             )
     return added, cautions
 
@@ -58,6 +58,8 @@ def merge(runs: Sequence[Results]) -> tuple[dict[Results, list[Explanations]], l
 def _mismatch(run: Results, explanations: Explanations) -> str | None:
     """Judged by content and not by paths, so that folders can be moved."""
     later = explanations.run
+    if (later.folder / UNFINISHED).exists():
+        return "their command has not finished"
     ours, theirs = settings_of(run), settings_of(later)
     for key, value in ours.items():
         if not MAY_DIFFER.match(key) and theirs.get(key, value) != value:
@@ -81,4 +83,4 @@ def _close(one: Sequence[float], other: Sequence[float]) -> bool:
 def _checkpoint_name(run: Results) -> str:
     """A run, and a command that is given its folder, both use the best checkpoint."""
     path = Path(run.config.get("checkpoint") or "")
-    return path.name if path.suffix == ".ckpt" else "best.ckpt"
+    return path.name if path.suffix == ".ckpt" else Path(BEST).name
