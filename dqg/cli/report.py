@@ -29,6 +29,14 @@ def report(
     max_mb: Annotated[
         float, Option(min=0, max=500, help="Leave examples out to stay under this size.")
     ] = 5,
+    names: Annotated[
+        list[str] | None,
+        Option(
+            "--name",
+            metavar="'NAME: SETTINGS'",
+            help="Name a group of runs, as in 'Ours: model=multihead heads=8'. Repeat it for more.",
+        ),
+    ] = None,
 ) -> None:
     """Write one HTML page for a run, several runs or a sweep."""
     # Imported here, so that `dqg --help` doesn't wait for them.
@@ -39,5 +47,5 @@ def report(
         raise DqgError(f"--output {output}: name a file that ends in .html")
     shown = [folder for folder in runs if not only_explains(folder)] or runs
     output = output or (shown[0] / REPORT if len(shown) == 1 else Path("comparison.html"))
-    write_report(runs, output, max_mb)
+    write_report(runs, output, max_mb, names or ())
     print(output)

@@ -30,9 +30,10 @@ def test_a_sweeps_report_names_the_jobs_that_it_lacks(run_dqg, run):
     config.write_text(config.read_text().replace("\nseed: 0", "\nseed: 1"))
     shutil.copytree(STORED / "interrupted", sweep / "2")
     (sweep / "sweep.csv").write_text("job\n0\n1\n2\n3\n")
-    assert run_dqg("report", sweep) == 0
+    assert run_dqg("report", sweep, "--name", "Our own: model=multihead") == 0
     text = (sweep / "report.html").read_text()
     assert "With 2 seeds" in text
+    assert "Our own" in text
     assert "34.22 ± 0.00" in text
     assert "no scores: <code>sweep/2</code>" in text
     assert "Job <code>3</code> of the sweep left no results" in text
@@ -44,6 +45,7 @@ def test_a_sweeps_report_names_the_jobs_that_it_lacks(run_dqg, run):
         (["absent"], "absent: no such folder"),
         (["checkpoints"], "checkpoints is neither a run nor a sweep"),
         ([".", "--max-mb", "0.1"], "MB without examples: raise --max-mb"),
+        ([".", "--name", "Ours: seed=0"], "--name is for a report of several runs"),
         ([".", "-o", "metrics.json"], "name a file that ends in .html"),
     ],
 )

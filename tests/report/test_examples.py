@@ -101,7 +101,7 @@ def test_a_named_folder_of_explanations_joins_the_run_that_it_is_of(
     assert run_dqg("report", run, later) == 0
     assert len(explained_in(run / "report.html")) == 8
 
-    other = copy_run("other", seed=1)
+    other = copy_run("other", edges="none")
     shutil.rmtree(other / "explanations")
     write_report([later, other, run], tmp_path / "both.html")
     outputs = examples_of(tmp_path / "both.html")[0]["runs"]

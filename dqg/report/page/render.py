@@ -16,7 +16,17 @@ from markupsafe import Markup, escape
 
 from dqg.errors import DqgError
 from dqg.files import write_text
-from dqg.report.page import curves, differences, explainers, heads, means, probes, scores, setup
+from dqg.report.page import (
+    curves,
+    differences,
+    explainers,
+    heads,
+    means,
+    probes,
+    scores,
+    setup,
+    slices,
+)
 from dqg.report.page.blocks import Section
 from dqg.report.page.command import explain_command
 from dqg.report.page.examples import Browser, Source, browse
@@ -54,14 +64,19 @@ class Page:
     runs: list[tuple[Results, str]]  # with their names in the example browser
 
 
-def write_report(folders: Sequence[Path], output: Path, max_mb: float = MAX_MB) -> None:
-    """One file that needs nothing else, of a run, several, or the jobs of a sweep."""
+def write_report(
+    folders: Sequence[Path], output: Path, max_mb: float = MAX_MB, names: Sequence[str] = ()
+) -> None:
+    """One file that needs nothing else, of a run, several, or the jobs of a sweep.
+    Each of the `names` names a group of runs, as in "Ours: model=multihead heads=8"."""
     found, empty = find_runs(folders)
     added, unmerged = merge(found)
     runs = list(added)
+    if names and len(runs) == 1:
+        raise DqgError("--name is for a report of several runs")
     for caution in unmerged:
         log.warning(caution)
-    page = _of_one(runs[0]) if len(runs) == 1 else _of_several(runs, folders)
+    page = _of_one(runs[0]) if len(runs) == 1 else _of_several(runs, folders, names)
     page.cautions += [f"Job `{job.name}` of the sweep left no results." for job in empty]
     page.cautions += unmerged
     needed = len(_render(page, Browser()).encode()) + BROWSER_BYTES
@@ -75,17 +90,18 @@ def write_report(folders: Sequence[Path], output: Path, max_mb: float = MAX_MB) 
 
 
 def _of_one(run: Results) -> Page:
-    parts = [part.section(run) for part in (scores, curves, probes, explainers, heads, setup)]
+    modules = (scores, slices, curves, probes, explainers, heads, setup)
+    parts = [module.section(run) for module in modules]
     chips = setup.summary(setup.settings_of(run))
     return Page(run.name, chips, list(scores.cautions(run)), parts, [(run, run.name)])
 
 
-def _of_several(runs: Sequence[Results], folders: Sequence[Path]) -> Page:
+def _of_several(runs: Sequence[Results], folders: Sequence[Path], names: Sequence[str]) -> Page:
     if not (scored := [run for run in runs if run.scores()]):
         raise DqgError("none of these runs has scores to compare: report on each by itself")
-    groups = group_runs(scored)
-    parts = [means.scores(groups), differences.section(groups), curves.compared(groups)]
-    parts += [means.probed(groups), means.setups(groups)]
+    groups = group_runs(scored, names)
+    parts = [means.scores(groups), differences.section(groups), slices.compared(groups)]
+    parts += [curves.compared(groups), means.probed(groups), means.setups(groups)]
     each = [setup.settings_of(run) for run in scored]
     shared = {k: v for k, v in each[0].items() if all(other.get(k) == v for other in each)}
     named = [
