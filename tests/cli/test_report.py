@@ -44,7 +44,7 @@ def test_a_sweeps_report_names_the_jobs_that_it_lacks(run_dqg, run):
     [
         (["absent"], "absent: no such folder"),
         (["checkpoints"], "checkpoints is neither a run nor a sweep"),
-        ([".", "--max-mb", "0.1"], "MB without examples: raise --max-mb"),
+        ([".", "--max-mb", "0.01"], "MB without examples: raise --max-mb"),
         ([".", "--name", "Ours: seed=0"], "--name is for a report of several runs"),
         ([".", "-o", "metrics.json"], "name a file that ends in .html"),
     ],
