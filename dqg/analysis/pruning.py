@@ -11,7 +11,7 @@ from torch import Tensor
 
 from dqg.analysis.fields import Ring
 from dqg.data.graph_batch import Graphs
-from dqg.model.graph_encoder import GraphEncoder, both_directions
+from dqg.model.graph_encoder import GraphEncoder, GraphLayer, both_directions
 from dqg.model.intervention import Intervention
 
 
@@ -24,6 +24,7 @@ def encode_targets(
         return encoder(nodes, graphs, change).states[:targets]
     states = first = encoder.first_states(nodes, graphs, change)
     for depth, layer in enumerate(encoder.layers):
+        assert isinstance(layer, GraphLayer)
         ring, updated = rings[-depth - 1], rings[-depth - 2].nodes
         near = both_directions(*_within(ring, graphs, change), depth, first[: ring.nodes])
         read, _ = layer.read(states, *near)
