@@ -28,7 +28,8 @@ def follow(run_dqg, train_arguments, tmp_path, monkeypatch):
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text)
         monkeypatch.syspath_prepend(tmp_path)
-        for line in re.findall(r"^dqg (.*)", section, re.MULTILINE):
+        commands = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
+        for line in re.findall(r"^dqg (.*)", commands, re.MULTILINE):
             words = [word.replace("RUN", str(checkpoint)) for word in shlex.split(line)]
             assert run_dqg(*words, *smaller[words[0]]) == 0
 
