@@ -1,6 +1,6 @@
 """Nodes and edges per example, and the shares of relevant nodes and of resolved pronouns.
 
-python -m experiments.graphs.means DATA [--graph srl] [--split train]
+python -m experiments.graphs.means DATA [--graph srl] [--split train] [--pronouns replace]
 """
 
 from collections import Counter
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import typer
 
+from dqg.graphs.builder import Pronouns
 from dqg.graphs.graph import SemanticGraph
 from dqg.graphs.kinds import make_builder
 from experiments.graphs.hotpot import read_split
@@ -30,8 +31,14 @@ def shares(graphs: list[SemanticGraph]) -> dict[str, float]:
     }
 
 
-def main(data: Path, graph: str = "dp", split: str = "valid", parser: str | None = None) -> None:
-    graphs = make_builder(graph, parser).build(read_split(data, split))
+def main(
+    data: Path,
+    graph: str = "dp",
+    split: str = "valid",
+    parser: str | None = None,
+    pronouns: Pronouns = "edge",
+) -> None:
+    graphs = make_builder(graph, parser, pronouns).build(read_split(data, split))
     for name, mean in means(graphs).items():
         print(f"{name:20} {mean:6.2f}")
     for name, share in shares(graphs).items():

@@ -57,6 +57,7 @@ def test_awkward_input_always_gets_a_question(output, trained, save):
     path = save(*({"context": context, "answer": answer} for context, answer in AWKWARD))
     lines = output("generate", trained, path)
     assert [line["id"] for line in lines] == [str(n + 1) for n in range(len(AWKWARD))]
+    assert [line["answer"] for line in lines] == [str(answer) for _, answer in AWKWARD]
     assert all(line["prediction"].strip() and math.isfinite(line["score"]) for line in lines)
 
 
@@ -98,10 +99,19 @@ def test_flags_give_one_example(output, run_dqg, trained, capsys):
     assert capsys.readouterr().out == f"{expected[0].text}\t{expected[0].score:.3f}\n"
 
 
+def test_each_context_can_have_a_title(output, trained):
+    passages = [{"text": TEXT}, {"title": "Norvia", "text": "It is in Oslo."}]
+    expected = dqg.load(trained).generate(passages, "Oslo")
+    flags = ["--context", TEXT, "--title", "", "--context", "It is in Oslo.", "--title", "Norvia"]
+    (line,) = output("generate", trained, *flags, "--answer", "Oslo", "--json")
+    assert line == {"prediction": expected.text, "score": expected.score}
+
+
 @pytest.mark.parametrize(
     ("flags", "named"),
     [
         ("--context a", "both --context and --answer"),
+        ("--context a --context b --title c --answer d", "one --title for each --context"),
         ("file --answer b", "either a FILE"),
         ("absent.jsonl", "absent.jsonl: No such file"),
         ("file --column passage", "OURS=THEIRS"),
@@ -122,6 +132,15 @@ def test_graph_prints_what_python_builds(output, tmp_path, kind):
     (tmp_path / "a.csv").write_text(f"Passage;answer\n{TEXT};1990\n")
     (line,) = output("graph", tmp_path / "a.csv", "--graph", kind, "--column", "context=passage")
     assert line == {"id": "1", **dqg.build_graph(TEXT, "1990", graph=kind).to_dict()}
+
+
+def test_graph_takes_the_pronoun_and_order_settings(output, save):
+    context = [{"title": "Norvia", "text": "It is in Oslo."}, {"text": "Ada founded Norvia."}]
+    path = save({"context": context, "answer": "Oslo"})
+    (default,) = output("graph", path)
+    (paper,) = output("graph", path, "--pronouns", "replace", "--order", "given")
+    assert " ".join(default["tokens"]) == "Ada founded Norvia . Norvia : It is in Oslo ."
+    assert " ".join(paper["tokens"]) == "Norvia is in Oslo . Ada founded Norvia ."
 
 
 def test_help_imports_no_heavy_library():

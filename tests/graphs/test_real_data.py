@@ -3,7 +3,8 @@
 import pytest
 
 from dqg.graphs.dependency import DependencyGraphBuilder
-from experiments.graphs import role_f1
+from dqg.graphs.pipeline import parse_texts
+from experiments.graphs import gap, role_f1
 from experiments.graphs.hotpot import read_split
 from experiments.graphs.means import means, shares
 
@@ -23,7 +24,7 @@ PUBLISHED = {
 
 
 def test_dependency_graphs_resemble_the_published_ones(real_data):
-    graphs = DependencyGraphBuilder().build(read_split(real_data, "valid"))
+    graphs = DependencyGraphBuilder(pronouns="replace").build(read_split(real_data, "valid"))
     measured = means(graphs)
     for name, published in PUBLISHED.items():
         assert 0.8 * min(published) <= measured[name] <= 1.2 * max(published), name
@@ -36,3 +37,12 @@ def test_derived_roles_on_the_held_out_documents(real_data):
     pairs = [(gold.roles, ours) for gold, ours in results if gold.document % 2]
     for prefix, least in {"ARG0": 75, "ARG1": 75, "": 65}.items():
         assert role_f1.score(pairs, prefix).f1 >= least, prefix
+
+
+def test_pronouns_on_gap_s_tuning_half(real_data):
+    rows = gap.read_half(real_data, "tuning")
+    parses = list(parse_texts([row["Text"] for row in rows], "en_core_web_sm"))
+    for titled in (True, False):
+        counts = gap.outcomes(rows, parses, titled)
+        assert counts["right"] >= 0.35 * len(rows)
+        assert counts["wrong"] <= 0.15 * len(rows)
