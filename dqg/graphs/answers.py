@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, chain
+from itertools import accumulate, chain, filterfalse, groupby
 
 from dqg.graphs.labels import content_stems, is_content_word, is_yes_or_no, stem
 from dqg.graphs.tokenizer import is_punctuation
@@ -18,7 +18,7 @@ PLAIN_MARKS = str.maketrans("‘’‚ʼ′`´“”„″‐‑‒–—―−"
 PIECE = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?(?![^\W_])|[^\W_]+")
 FOOTNOTE_MARK = re.compile(FOOTNOTE)
 MAX_GAP = 2  # other tokens allowed between two words of a partial mention, as for middle names
-BREAK = "\0"  # stands between texts, so that no mention runs from one into the next
+BREAK = "\0"  # ends each text, so that no mention runs from one into the next
 
 Spelling = Callable[[str], tuple[str, ...]]
 
@@ -27,16 +27,13 @@ def mask_answer(
     tokens: Sequence[str], answer: Sequence[str], texts: Sequence[object] | None = None
 ) -> list[bool]:
     """Mark the answer's mentions. `texts` says, per token, which passage or title it is from."""
+    footnotes = _footnotes(tokens) if "[" in tokens and not _footnotes(answer) else set()
     words: list[str] = []
     places: list[int] = []
-    footnotes = _footnotes(tokens) if "[" in tokens and not _footnotes(answer) else set()
-    for position, token in enumerate(tokens):
-        if texts and position and texts[position] != texts[position - 1]:
-            words.append(BREAK)
-            places.append(position)
-        if position not in footnotes:
-            words.append(token)
-            places.append(position)
+    for _, text in groupby(range(len(tokens)), texts.__getitem__ if texts else lambda _: 0):
+        kept = list(filterfalse(footnotes.__contains__, text))
+        words += [*map(tokens.__getitem__, kept), BREAK]
+        places += [*kept, -1]
     mask = [False] * len(tokens)
     for mention in _mentions(words, answer):
         for at in mention:
@@ -140,8 +137,8 @@ def _partial_mentions(words: list[str], answer: Sequence[str]) -> list[range]:
     stems = content_stems(map(_plain, answer))
     runs: list[dict[str, int]] = []  # each: stem -> its position
     last = 0
-    for at, word in enumerate(words):
-        if (found := stem(_plain(word))) in stems:
+    for at, found in enumerate(map(stem, map(_plain, words))):
+        if found in stems:
             between = words[last + 1 : at] if at - last <= MAX_GAP + 1 else [BREAK]
             if not runs or found in runs[-1] or BREAK in between or any(map(str.isdigit, between)):
                 runs.append({})

@@ -7,7 +7,7 @@ in place, they often cost the parser the subject.
 from bisect import bisect
 from typing import TYPE_CHECKING, NamedTuple
 
-from dqg.graphs.parse import Parse
+from dqg.graphs.parse import Parse, texts_of
 from dqg.graphs.tokenizer import is_punctuation
 
 if TYPE_CHECKING:
@@ -21,18 +21,18 @@ class SplitPassage(NamedTuple):
 
 
 def split_asides(doc: "Doc") -> SplitPassage:
-    words = [doc.vocab.strings[key] for key in doc.to_array("ORTH").tolist()]
-    asides = _find_asides(words) if "(" in words else []
+    keys = doc.to_array("ORTH").tolist()
+    asides = _find_asides(texts_of(keys, doc)) if doc.vocab.strings["("] in keys else []
     if not asides:
         return SplitPassage([doc], [], [])
     spaces = [bool(space) for space in doc.to_array("SPACY").tolist()]
     inside = {token for aside in asides for token in aside}
-    positions = [[token for token in range(len(words)) if token not in inside], *asides]
+    positions = [[token for token in range(len(keys)) if token not in inside], *asides]
     closed_up = spaces.copy()
     for aside in reversed(asides):
         closed_up[aside[0] - 1] = closed_up[aside[-1]]
     docs = [
-        type(doc)(doc.vocab, [words[t] for t in tokens], [closed_up[t] for t in tokens])
+        type(doc)(doc.vocab, [keys[t] for t in tokens], [closed_up[t] for t in tokens])
         for tokens in positions
     ]
     return SplitPassage(docs, positions, spaces)

@@ -1,6 +1,7 @@
 """Adding one passage to an example's graph: its title, its words, its nodes and its pronouns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from dqg.graphs.answers import mask_answer
 from dqg.graphs.graph import COREF, Edge, Node, SemanticGraph, smallest_holders
@@ -10,6 +11,7 @@ from dqg.graphs.referents import Referent, Word, words_at
 from dqg.graphs.titles import Title
 
 Phrases = tuple[list[Node], list[Edge]]
+Columns = Iterable[Sequence[Any]]  # of several words, one for each field of a Word
 
 
 def add_linked(
@@ -19,9 +21,17 @@ def add_linked(
     title_node = len(graph.nodes)
     if title:
         words = title.words()
-        add_text(graph, passage, words, [0] * len(words), title.phrases(), is_title=True)
+        add_text(
+            graph,
+            passage,
+            zip(*words, strict=True),
+            [0] * len(words),
+            title.phrases(),
+            is_title=True,
+        )
     first = len(graph.nodes)
-    add_text(graph, passage, words_at(parse, range(len(parse))), parse.sentences, phrases)
+    columns = parse.words, parse.spaces, parse.tags, parse.entities
+    add_text(graph, passage, columns, parse.sentences, phrases)
     referents = _counted(graph, resolve_pronouns(parse, title.referent() if title else None))
     holder = smallest_holders(phrases[0]) if referents else {}
     for pronoun, referent in referents.items():
@@ -52,30 +62,30 @@ def add_replaced(
         Node([at for token in node.tokens for at in positions[token]], node.type, node.pos)
         for node in phrases[0]
     ]
-    add_text(graph, passage, words, sentences, (nodes, phrases[1]))
+    add_text(graph, passage, zip(*words, strict=True), sentences, (nodes, phrases[1]))
 
 
 def add_text(
     graph: SemanticGraph,
     passage: int,
-    words: Sequence[Word],
+    words: Columns,
     sentences: Sequence[int],
     phrases: Phrases,
     is_title: bool = False,
 ) -> None:
     """`sentences` and the nodes' tokens count from the start of these words."""
-    if not words:
+    if not sentences:
         return
     start, first_node = len(graph.tokens), len(graph.nodes)
     first_sentence = graph.sentences[-1] + 1 if graph.sentences else 0
-    texts, spaces, tags, entities = zip(*words, strict=True)
+    texts, spaces, tags, entities = words
     graph.tokens += texts
     graph.spaces += [*spaces[:-1], True]
     graph.tags += tags
     graph.entities += entities
     graph.sentences += [first_sentence + sentence for sentence in sentences]
-    graph.passages += [passage] * len(words)
-    graph.title_mask += [is_title] * len(words)
+    graph.passages += [passage] * len(texts)
+    graph.title_mask += [is_title] * len(texts)
     nodes, edges = phrases
     for node in nodes:
         graph.nodes.append(Node(sorted({start + at for at in node.tokens}), node.type, node.pos))

@@ -95,7 +95,7 @@ class GraphBuilder(ABC):
             phrases = self.connect(parses[at], passages[at]) if len(parses[at]) else ([], [])
             add(graph, number, parses[at], titles[at], phrases)
         if not graph.tokens:  # the text has only invisible characters
-            add_text(graph, 0, [NO_TEXT], [0], ([], []))
+            add_text(graph, 0, zip(NO_TEXT), [0], ([], []))
         if not graph.nodes:  # the text has only punctuation, or nothing that this builder uses
             graph.nodes.append(Node(list(range(len(graph.tokens))), "argument", graph.tags[0]))
         graph.edges = _one_per_pair(similar_edges(graph) + graph.edges)

@@ -55,7 +55,9 @@ def covering_nodes(graph: SemanticGraph, stems: set[str]) -> set[int]:
     token_stems = list(map(stem, graph.tokens))
     best: dict[str, tuple[bool, int, int, int]] = {}
     for index, node in enumerate(graph.nodes):
-        covered = stems.intersection([token_stems[position] for position in node.tokens])
+        covered = stems.intersection(map(token_stems.__getitem__, node.tokens))
+        if not covered:
+            continue
         rank = (graph.title_mask[node.tokens[0]], -len(covered), len(node.tokens), index)
         for found in covered:
             best[found] = min(rank, best.get(found, rank))
@@ -72,7 +74,9 @@ def answer_nodes(graph: SemanticGraph) -> set[int]:
                 holders[position].append(index)
     chosen: set[int] = set()
     for is_marked, run in groupby(range(len(graph.tokens)), graph.answer_mask.__getitem__):
-        held = [position for position in run if position in holders] if is_marked else []
+        if not is_marked:
+            continue
+        held = [position for position in run if position in holders]
         words = [position for position in held if is_content_word(graph.tokens[position])] or held
         covered = Counter(index for position in words for index in holders[position])
         rank = {i: (-count, len(graph.nodes[i].tokens), i) for i, count in covered.items()}
@@ -89,9 +93,3 @@ def mark_nodes(graph: SemanticGraph) -> None:
         node.in_answer = index in in_answer
         node.relevant = index in relevant
         node.relevant_released = node.relevant or index in linked
-
-
-def mask_answer(tokens: Sequence[str], answer: Sequence[str]) -> list[bool]:
-    from dqg.graphs import answers
-
-    return answers.mask_answer(tokens, answer)

@@ -14,6 +14,13 @@ SUBJECTS = (*NOUN_SUBJECTS, "csubj", "csubjpass")  # a clause too: "Winning it m
 WORDLIKE_SYMBOLS = frozenset("$£€¥%°#")
 
 
+def texts_of(keys: list[int], doc: "Doc") -> list[str]:
+    """The strings behind spaCy's keys. Looking one up is slow, so each is looked up once."""
+    strings = doc.vocab.strings
+    texts = {key: strings[key] for key in set(keys)}
+    return list(map(texts.__getitem__, keys))
+
+
 @dataclass(slots=True)
 class Parse:
     """One passage, with one entry per token in each list."""
@@ -30,7 +37,7 @@ class Parse:
     children: list[list[int]] = field(init=False)  # left to right
 
     def __post_init__(self) -> None:
-        self.lower = [word.lower() for word in self.words]
+        self.lower = list(map(str.lower, self.words))
         self.children = [[] for _ in self.words]
         for token, head in enumerate(self.heads):
             if head != token:
@@ -43,14 +50,11 @@ class Parse:
     def from_doc(cls, doc: "Doc") -> "Parse":
         columns = ["ORTH", "TAG", "ENT_TYPE", "LEMMA", "DEP", "SPACY", "HEAD", "SENT_START"]
         table = doc.to_array(columns).reshape(len(doc), len(columns)).T  # type: ignore[arg-type]
-        strings = doc.vocab.strings
-        words, tags, entities, lemmas, labels = (
-            [strings[key] for key in column] for column in table[:5].tolist()
-        )
+        words, tags, entities, lemmas, labels = (texts_of(keys, doc) for keys in table[:5].tolist())
         spaces, head_offsets, starts = table[5:].astype("int64").tolist()
         return cls(
             words=words,
-            spaces=[bool(space) for space in spaces],
+            spaces=list(map(bool, spaces)),
             tags=tags,
             entities=[entity or "O" for entity in entities],
             lemmas=lemmas,
