@@ -2,7 +2,7 @@
 # What backbone=t5 and backbone=bart share. See docs/pretrained.md.
 backbone:
   _target_: dqg.model.pretrained.PretrainedBackbone
-  max_input: null  # subwords; null for the model's own length. A longer example is refused.
+  max_input: null  # subwords; null for BART's positions, or 1,024 for T5. A longer example is refused.
   word_features: []  # marks added to the subwords' embeddings, such as [answer, bridge]
   selector_bias: false  # true lets the selector bias the decoder's attention
   dropout: null  # null for the model's own

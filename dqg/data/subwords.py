@@ -17,6 +17,7 @@ from torch import Tensor
 from dqg.data.text_batch import Source, padded
 from dqg.data.vocabulary import END, SPECIALS, START, UNKNOWN, Pretrained
 from dqg.errors import DqgError
+from dqg.graphs.markup import without_markup
 
 SHIFT = len(SPECIALS)
 
@@ -55,14 +56,16 @@ class Subwords:
         columns = ["id", "answer", "question", "tokens", "spaces", "passages"]
         for row in rows.select(columns).to_pylist():
             unknown: list[str] = []
-            source = [START] * len(self.opening) + self._split(f" {row['answer']}", unknown)[0]
+            # The passages' words have their HTML decoded, so the rest must match them.
+            answer, asked = (without_markup(row[key] or "") for key in ("answer", "question"))
+            source = [START] * len(self.opening) + self._split(f" {answer}", unknown)[0]
             spans = []
             for text, starts, ends in _passages(row["tokens"], row["spaces"], row["passages"]):
                 ids, offsets = self._split(text, unknown)
                 first = np.searchsorted(offsets[:, 1], starts, side="right")
                 spans.append(len(source) + np.c_[first, np.searchsorted(offsets[:, 0], ends)])
                 source += ids
-            question, _ = self._split(" ".join((row["question"] or "").split()), unknown)
+            question, _ = self._split(" ".join(asked.split()), unknown)
             yield Spelt(row["id"], source, np.concatenate(spans), question, unknown)
 
     def why_too_long(self, example: Spelt) -> str | None:

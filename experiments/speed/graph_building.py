@@ -1,13 +1,12 @@
 """From raw text to the graph cache, beside the bare parser on as many cores."""
 
-import os
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import islice
 from tempfile import mkdtemp
 
-from dqg.data.cache import CHUNK, GraphCache
+from dqg.data.cache import CHUNK, EXAMPLES_PER_WORKER, GraphCache
 from dqg.data.sources import Files
+from dqg.data.workers import map_chunks, worker_limit
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example
 from dqg.graphs.kinds import make_builder
@@ -28,20 +27,15 @@ def time_graph_building(work: Workload) -> Row:
     source, builder = Files(test=file), make_builder("dp")
     examples = [item for item in source.examples("test") if isinstance(item, Example)]
     chunks = [examples[start : start + CHUNK] for start in range(0, len(examples), CHUNK)]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = max(1, min(cores or 1, len(examples) // (2 * CHUNK)))  # as many as the cache takes
+    workers = max(1, min(worker_limit(), len(examples) // EXAMPLES_PER_WORKER))  # as in the cache
 
     def build() -> None:
         GraphCache(mkdtemp(dir=work.scratch), source, builder).prepare(["test"])
 
     def parse() -> None:
-        if workers == 1:
-            _parse(builder, examples)
-            return
-        with ProcessPoolExecutor(workers) as pool:
-            list(pool.map(partial(_parse, builder), chunks))
+        list(map_chunks(partial(_parse, builder), chunks, workers))
 
-    # Workers inherit the loaded parser. On both sides, loading it would pull the ratio towards 1.
+    # On both sides, loading the parser would pull the ratio towards 1.
     builder.build(examples[:10])
     ours, bare = best_seconds(build, parse, repeats=work.repeats)
     return at_least(

@@ -2,7 +2,6 @@
 
 Only matrix products count, and only on real tokens and nodes. So padding, the optimiser and all
 elementwise work are overhead, as is multiplying a node by the matrix of a type that it hasn't.
-Every token counts, though the encoder may project a repeated word only once.
 """
 
 import pyarrow as pa

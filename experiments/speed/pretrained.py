@@ -1,22 +1,24 @@
 """T5 and BART with the graph, beside plain transformers on the same batches."""
 
 from typing import Any, cast
+from unittest.mock import patch
 
 import torch
-from torch import Tensor
 
 from dqg.api import Model
+from dqg.config.composing import compose
 from dqg.data.batch import Batch
 from dqg.data.subwords import SubwordSource
-from dqg.data.vocabulary import PAD
+from dqg.data.vocabulary import END, PAD
 from dqg.model.pretrained import PretrainedBackbone
-from dqg.training.data import GraphData
-from dqg.training.start import starting_model
+from dqg.training.data import parts_of
+from dqg.training.initial_weights import initial_vocabulary
+from dqg.training.module import QuestionModule
 from experiments.speed.clock import best_seconds
 from experiments.speed.results import Row, at_least
 from experiments.speed.search import STEPS
 from experiments.speed.training import FP32, epoch_seconds
-from experiments.speed.workload import Workload, compose_settings
+from experiments.speed.workload import Workload, WorkloadData
 
 SHARE_OF_PLAIN = 0.85
 EXAMPLES = {"cpu": 32, "cuda": 300}
@@ -26,16 +28,14 @@ IGNORED = -100  # transformers' label for padding
 def time_pretrained(work: Workload, *overrides: str) -> list[Row]:
     from transformers import AutoModelForSeq2SeqLM
 
-    fixed = f"trainer.accelerator={work.device}", f"search.max_length={STEPS - 1}"
-    ours = starting_model(compose_settings(*overrides, *fixed), work.store).to(work.device)
-    family, name = (ours.settings.backbone[key] for key in ("family", "name"))
+    settings = compose(*overrides, f"search.max_length={STEPS - 1}")
+    module = QuestionModule(settings, initial_vocabulary(settings, work.store)).to(work.device)
+    family, name = (settings.backbone[key] for key in ("family", "name"))
     plain = AutoModelForSeq2SeqLM.from_pretrained(name).to(work.device)
-    data = GraphData(ours, {"train": work.store})
-    precision = ours.settings.trainer["precision"]
-    times = {
-        "generation": (FP32, _time_generation(work, ours, plain, data)),
-        "training": (precision, _time_training(work, ours, plain, data)),
-    }
+    data = WorkloadData(module.as_model(), work.store)
+    generation = _time_generation(work, module.as_model(), plain, data)
+    training = _time_training(work, module, plain, data)
+    times = {"generation": (FP32, generation), "training": (module.trainer.precision, training)}
     return [
         at_least(
             SHARE_OF_PLAIN,
@@ -51,32 +51,37 @@ def time_pretrained(work: Workload, *overrides: str) -> list[Row]:
     ]
 
 
-def _time_training(work: Workload, ours: Model, plain: Any, data: GraphData) -> list[float]:
+def _time_training(
+    work: Workload, module: QuestionModule, plain: Any, data: WorkloadData
+) -> list[float]:
     """Ours is the whole step, with batching; the peer is handed its tensors."""
-    batches = [_plain_inputs(ours, batch.to(work.device)) for batch in data.train_dataloader()]
+    batches = [
+        [_plain_inputs(module.as_model(), part.to(work.device)) for part in parts_of(batch)]
+        for batch in data.train_dataloader()
+    ]
+    ours = epoch_seconds(work, module, data)
     optimizer = torch.optim.Adam(plain.train().parameters(), lr=1e-5, fused=True)
-    mixed = ours.settings.trainer["precision"] != FP32
+    mixed = module.trainer.precision != FP32
 
     def epoch() -> None:
-        for inputs in batches:
+        for parts in batches:
             with torch.autocast(work.device, torch.bfloat16, enabled=mixed):
-                loss = plain(**inputs).loss
+                loss = sum(plain(**inputs).loss for inputs in parts)
             loss.backward()
             torch.nn.utils.clip_grad_norm_(plain.parameters(), 1.0)
             optimizer.step()
             optimizer.zero_grad()
 
-    return [epoch_seconds(work, ours), *best_seconds(epoch, repeats=1 + work.repeats)]
+    return [ours, *best_seconds(epoch, repeats=1 + work.repeats)]
 
 
-def _time_generation(work: Workload, ours: Model, plain: Any, data: GraphData) -> list[float]:
+def _time_generation(work: Workload, ours: Model, plain: Any, data: WorkloadData) -> list[float]:
     """Neither side may end a question early, so both take all STEPS."""
-    batches = [batch.to(work.device) for batch in data.scoring_loader("train")]
+    batches = [batch.to(work.device) for batch in data.val_dataloader()]
     inputs = [_plain_inputs(ours, batch) for batch in batches]
     search = {"num_beams": ours.settings.search.beams, "no_repeat_ngram_size": 0}
 
-    def never_end(module: Any, inputs: Any, logits: Tensor) -> None:
-        logits[..., plain.config.eos_token_id] = -torch.inf
+    ids = cast(PretrainedBackbone, ours.network.eval().backbone).ids
 
     def with_graph() -> None:
         for batch in batches:
@@ -87,8 +92,8 @@ def _time_generation(work: Workload, ours: Model, plain: Any, data: GraphData) -
             source = {key: each[key] for key in ("input_ids", "attention_mask")}
             plain.generate(**source, **search, min_new_tokens=STEPS, max_new_tokens=STEPS)
 
-    head = ours.network.eval().get_submodule("backbone.decoder.model.lm_head")
-    with head.register_forward_hook(never_end):
+    never_written = torch.cat([ids.unwritten, ids.unwritten.new_tensor([END])])
+    with patch.object(ids, "unwritten", never_written):
         return best_seconds(with_graph, without, repeats=work.repeats)
 
 

@@ -1,55 +1,34 @@
-"""Beam search for a fixed number of steps, with batching and encoding."""
-
-from typing import Any
+"""Beam search for a fixed number of steps, with batching and encoding. It is always in fp32."""
 
 import numpy as np
 import torch
-from torch.overrides import TorchFunctionMode
 
 from dqg.api import Model
 from dqg.data.batch import Batch
 from dqg.data.vocabulary import END
-from dqg.training.data import GraphData
 from experiments.speed.clock import best_seconds, peak_gib
 from experiments.speed.operations import search_operations
 from experiments.speed.training import FP32, Throughput
-from experiments.speed.workload import Workload
+from experiments.speed.workload import Workload, WorkloadData
 
 STEPS = 20  # The last one writes END.
 UNLIKELY = -20.0  # a logit that keeps a choice out of the beam, and its score finite
 
 
-class SeenTypes(TorchFunctionMode):
-    """Finds the precision that search really runs in, which need not be that of training."""
-
-    def __init__(self) -> None:
-        self.types: set[torch.dtype] = set()
-
-    def __torch_function__(self, call: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = call(*args, **kwargs or {})
-        if isinstance(result, torch.Tensor):
-            self.types.add(result.dtype)
-        return result
-
-
 def time_search(work: Workload, *overrides: str) -> Throughput:
     model, store = endless_model(work, *overrides), work.store
-    batches = GraphData(model, {"valid": store}).scoring_loader("valid")
+    batches = WorkloadData(model, store).val_dataloader()
 
     def write_all() -> None:
         for batch in batches:
             model.write(batch.to(model.device), n_best=1)
 
-    first = next(iter(batches)).to(model.device)
-    _check_length(model, first)
-    with SeenTypes() as seen:  # This warms up, too.
-        model.write(first, n_best=1)
-    mixed = seen.types & {torch.bfloat16, torch.float16}
+    _check_length(model, next(iter(batches)).to(model.device))  # This warms up, too.
     (taken,) = best_seconds(write_all, repeats=work.repeats)
     return Throughput(
         len(store) / taken,
         search_operations(model, store.take(np.arange(len(store)))),
-        model.settings.trainer["precision"] if mixed else FP32,
+        FP32,
         peak_gib(),
     )
 

@@ -6,14 +6,13 @@ import numpy as np
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.loggers import CSVLogger
 
-from dqg.api import Model
-from dqg.training.data import GraphData
+from dqg.training.fitting import trainer_for
+from dqg.training.hardware import best_precision
 from dqg.training.module import QuestionModule
 from dqg.training.speed import Speed
-from dqg.training.trainer import make_trainer
 from experiments.speed.clock import now, peak_gib
 from experiments.speed.operations import training_operations
-from experiments.speed.workload import Workload
+from experiments.speed.workload import Workload, WorkloadData
 
 FP32 = "32-true"
 
@@ -38,23 +37,25 @@ class EpochTimes(Callback):
 
 def time_training(work: Workload, *overrides: str) -> Throughput:
     model, store = work.model(*overrides), work.store
-    return Throughput(
-        len(store) / epoch_seconds(work, model),
-        training_operations(model, store.take(np.arange(len(store)))),
-        model.settings.trainer["precision"],
-        peak_gib(),
-    )
+    operations = training_operations(model, store.take(np.arange(len(store))))
+    module, data = QuestionModule(model.settings, model.vocabulary), WorkloadData(model, store)
+    del model  # The module has its own weights, and a second set would count towards the peak.
+    seconds = epoch_seconds(work, module, data)
+    return Throughput(len(store) / seconds, operations, module.trainer.precision, peak_gib())
 
 
-def epoch_seconds(work: Workload, model: Model) -> float:
+def epoch_seconds(work: Workload, module: QuestionModule, data: WorkloadData) -> float:
     """The best epoch after the first, which warms up."""
-    store, epochs = work.store, EpochTimes()
-    model.network.train()
-    options = {"max_epochs": 1 + work.repeats, "limit_val_batches": 0, "enable_progress_bar": False}
-    trainer = make_trainer(
-        model.settings.trainer | options,
-        callbacks=[Speed(), epochs],
-        logger=CSVLogger(work.scratch),
-    )
-    trainer.fit(QuestionModule(model), GraphData(model, {"train": store, "valid": store}))
+    epochs = EpochTimes()
+    options = module.settings.trainer | {
+        "accelerator": work.device,
+        "max_epochs": 1 + work.repeats,
+        "limit_val_batches": 0,
+        "enable_progress_bar": False,
+        "enable_checkpointing": False,
+    }
+    if options.get("precision", "auto") == "auto":
+        options["precision"] = best_precision(work.device)
+    trainer = trainer_for(options, callbacks=[Speed(), epochs], logger=CSVLogger(work.scratch))
+    trainer.fit(module.train(), data)
     return min(epochs.seconds[1:])

@@ -7,17 +7,15 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from hydra import compose, initialize_config_dir
 
 from dqg.api import Model
-from dqg.cli import composing
-from dqg.config.settings import Settings
+from dqg.config.composing import compose
 from dqg.data.sources.files import SAMPLE_FOLDER
+from dqg.data.splits import open_splits
 from dqg.data.store import GraphStore
 from dqg.data.vocabulary import Names, Vocabulary
 from dqg.model.building import build_network
-from dqg.training import trainer
-from dqg.training.data import open_splits
+from dqg.training.data import GraphDataModule
 
 SOURCE_WORDS, TARGET_WORDS = 50_000, 36_000  # what the whole of HotpotQA would give
 
@@ -41,7 +39,7 @@ class Workload:
 
     @cached_property
     def store(self) -> GraphStore:
-        settings = compose_settings(*files(train=self.graph_file, valid=self.graph_file))
+        settings = compose("experiment=paper", *files(train=self.graph_file, valid=self.graph_file))
         whole = open_splits(settings, "train")["train"]
         path = self.scratch / "examples.arrow"
         GraphStore.write(path, [whole.take(np.arange(min(self.examples, len(whole))))])
@@ -49,20 +47,20 @@ class Workload:
 
     def model(self, *overrides: str) -> Model:
         """Untrained, as no timed work depends on the weights."""
-        settings = compose_settings(
-            "experiment=paper", f"trainer.accelerator={self.device}", *overrides
-        )
+        settings = compose("experiment=paper", *overrides)
         vocabulary = padded(Vocabulary.count(self.store, **settings.vocabulary.model_dump()))
         torch.manual_seed(0)
         network = build_network(settings, vocabulary).eval()
         return Model(settings, vocabulary, network).to(self.device)
 
 
-def compose_settings(*overrides: str) -> Settings:
-    """The settings that `dqg train` would run with on this machine."""
-    with initialize_config_dir(str(composing.CONF), version_base="1.3"):
-        settings = Settings.check(composing.resolve(compose("config", list(overrides))))
-    return settings.model_copy(update={"trainer": trainer.resolve(settings.trainer)})
+class WorkloadData(GraphDataModule):
+    """A model's vocabulary, and the same examples as train and valid."""
+
+    def __init__(self, model: Model, store: GraphStore) -> None:
+        super().__init__(model.settings.changed({"test": False}))
+        self.stores = {"train": store, "valid": store}
+        self.training_store, self.vocabulary = store, model.vocabulary
 
 
 def files(**paths: Path) -> list[str]:

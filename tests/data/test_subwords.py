@@ -76,10 +76,11 @@ def test_unspellable_text_is_counted(model, build_rows, caplog):
 
 
 def test_nothing_is_cut_to_fit(model, build_rows):
-    long = "Gorm is a river. " * 100
+    long = "Gorm is a river. " * 300
     rows = build_rows((["Gorm."], "Gorm", "?"), ([long], "Gorm", "?"), (["Gorm."], "Gorm", long))
+    limit = {"bart": "256", "t5": "1,024"}[model.settings.backbone["family"]]  # T5 can read more.
     with pytest.raises(
-        TooLong, match=r"example '1' is too long.*256 at most \(and 1 more"
+        TooLong, match=rf"example '1' is too long.*{limit} at most \(and 1 more"
     ) as error:
         check_spelling("test", [rows], model.vocabulary.pretrained)
     assert "its question has" in error.value.reasons[2]

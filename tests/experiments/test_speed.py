@@ -16,14 +16,12 @@ from experiments.speed.training import Throughput
 from experiments.speed.workload import SOURCE_WORDS, TARGET_WORDS, Workload
 
 FP32 = "trainer.precision=32-true"
+PLAIN = "kernels=false"  # torch cannot count the kernels' operations.
 
 
 @pytest.fixture
 def work(stores, tmp_path, monkeypatch):
     monkeypatch.setattr(Workload, "store", stores["train"])
-    monkeypatch.setattr(
-        "dqg.model.kernels.linear._WIDE", False
-    )  # torch cannot count oneDNN's products.
     return Workload(None, tmp_path)
 
 
@@ -37,7 +35,7 @@ def test_padding_keeps_the_real_words(work):
 # The network may multiply each node by all three types' matrices, where the count allows for one.
 @pytest.mark.parametrize(("task", "margin"), [("joint", 0.1), ("selection", 0.2)])
 def test_training_operations_agree_with_torchs_count(work, task, margin):
-    model, rows = work.model(f"task={task}", FP32), work.store.take([0])
+    model, rows = work.model(f"task={task}", PLAIN), work.store.take([0])
     batch = model.collate(rows)
     with FlopCounterMode(display=False) as counter:
         sum(total for total, _ in loss_terms(model.network(batch), batch).values()).backward()
@@ -45,7 +43,7 @@ def test_training_operations_agree_with_torchs_count(work, task, margin):
 
 
 def test_search_takes_all_its_steps_and_the_operations_counted(work):
-    model, rows = endless_model(work, FP32), work.store.take([0])
+    model, rows = endless_model(work, PLAIN), work.store.take([0])
     model.network.requires_grad_(False)
     with FlopCounterMode(display=False) as counter:
         found = model.network.generate(model.collate(rows), model.settings.search)

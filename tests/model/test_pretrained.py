@@ -10,7 +10,7 @@ from torch.testing import assert_close
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import dqg
-from dqg.cli.composing import CONF
+from dqg.config.composing import CONF
 from dqg.data.vocabulary import PAD
 from dqg.errors import DqgError
 from dqg.model.loss import loss_terms

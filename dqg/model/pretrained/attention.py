@@ -8,6 +8,7 @@ and values, and it can hand out the weights without a hook on the model.
 
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -47,7 +48,7 @@ def attention(
         bias = position_bias if bias is None else position_bias + bias
 
     # On a CPU, the fused kernel's backward pass is several times slower than the plain one.
-    if query.is_cpu or cross_attention is not None:
+    if (query.is_cpu and torch.is_grad_enabled()) or cross_attention is not None:
         scores = query @ key.mT * scaling
         weights = (scores if bias is None else scores + bias).softmax(-1)
         if cross_attention is not None and not module.is_causal:

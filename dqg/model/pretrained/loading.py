@@ -19,19 +19,19 @@ class Family(NamedTuple):
     """What transformers calls things."""
 
     model: str
-    limit: str
     dropouts: tuple[str, ...]
 
 
 FAMILIES: dict[FamilyName, Family] = {
-    "t5": Family("T5ForConditionalGeneration", "n_positions", ("dropout_rate",)),
+    "t5": Family("T5ForConditionalGeneration", ("dropout_rate",)),
     "bart": Family(
         "BartForConditionalGeneration",
-        "max_position_embeddings",
         ("dropout", "attention_dropout", "activation_dropout"),
     ),
 }
-T5_LIMIT = 512  # what it was trained on, which not all of its configs say
+# T5 was trained on 512 subwords, but its positions are relative, so it can read more. A few of
+# HotpotQA's examples need that. The limit is there because memory grows with the square.
+T5_LIMIT = 1024
 
 
 def require_transformers() -> None:
@@ -61,7 +61,10 @@ def download(family: FamilyName, name: str, limit: int | None) -> tuple[Pretrain
     # Without its files, transformers makes up a tokeniser of special tokens alone.
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise DqgError(f"backbone.name={name} has no tokeniser that gives character offsets")
-    own_limit = getattr(config, FAMILIES[family].limit, T5_LIMIT)
+    if family == "bart":
+        own_limit = config.max_position_embeddings
+    else:
+        own_limit = max(T5_LIMIT, getattr(config, "n_positions", 0))
     if family == "bart" and limit and limit > own_limit:
         raise DqgError(f"backbone.max_input={limit}: {name} has only {own_limit} positions")
     # Private keys such as `_name_or_path` would give the user's folders away in a checkpoint.

@@ -4,15 +4,16 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
+from dqg.config.composing import compose
+from dqg.data.splits import open_splits
 from dqg.data.store import GraphStore
 from dqg.graphs.kinds import make_builder
-from dqg.training.data import open_splits
 from experiments.speed.breadth.enlarging import EnlargedCache
 from experiments.speed.breadth.inputs import Inputs
 from experiments.speed.breadth.watching import Step, watch_training
 from experiments.speed.isolation import isolated
 from experiments.speed.results import Row, at_most
-from experiments.speed.workload import compose_settings, files
+from experiments.speed.workload import files
 
 FIRST_STEP_SECONDS = 15
 NO_GROWTH = 1.1  # Memory also follows the longest batch so far, which is a matter of chance.
@@ -23,7 +24,7 @@ VOCABULARY = ["max_words=10000", "source_min_count=1", "target_min_count=1"]
 
 def time_scale(inputs: Inputs, examples: int, steps: int) -> Iterator[Row]:
     """Each epoch is cut to `steps` steps."""
-    settings = compose_settings(*files(train=inputs.train, valid=inputs.few))
+    settings = compose(*files(train=inputs.train, valid=inputs.few))
     original = open_splits(settings, "train")["train"]
     _, small = _train(inputs, original, len(original), steps)
     launched, large = _train(inputs, original, examples, steps)
@@ -61,7 +62,7 @@ def _train(inputs: Inputs, original: GraphStore, size: int, steps: int) -> tuple
     cache = EnlargedCache(folder / "cache", folder / "train.jsonl", make_builder("dp"))
     cache.fill(original, size)
     data = [*files(train=cache.file, valid=inputs.few), f"cache_dir='{cache.folder}'"]
-    open_splits(compose_settings(*data), "valid")
+    open_splits(compose(*data), "valid")
     arguments = [
         *data,
         *(f"vocabulary.{setting}" for setting in VOCABULARY),
