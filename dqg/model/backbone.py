@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from torch import Tensor, nn
 
 from dqg.config.decoding import SearchSettings
-from dqg.data.text_batch import Source
+from dqg.data.text_batch import Source, WordFeature
 from dqg.data.vocabulary import Vocabulary
 from dqg.model.intervention import Intervention
 from dqg.model.search import Hypotheses
@@ -50,7 +50,7 @@ class Backbone(nn.Module):
     none), whether it needs a decoder at all, and then its own settings."""
 
     word_size: int
-    word_features: Sequence[str] = ()  # what the encoder is told of each word besides the word
+    word_features: Sequence[WordFeature] = ()  # what the encoder is told of each word besides the word
     reads_selection = False
 
     @classmethod

@@ -13,13 +13,12 @@ from experiments.speed.graph_building import time_graph_building
 from experiments.speed.isolation import isolated
 from experiments.speed.pretrained import EXAMPLES, time_pretrained
 from experiments.speed.probes import time_probes
-from experiments.speed.results import Row, at_least, at_most
+from experiments.speed.results import Row, at_most
 from experiments.speed.search import time_search
 from experiments.speed.training import FP32, Throughput, time_training
 from experiments.speed.words import time_words
 from experiments.speed.workload import Workload
 
-SHARE_OF_LIMIT = 0.7
 MEMORY_GIB, EIGHT_HEADS_GROWTH = 1.6, 1.2
 HOTPOTQA_EXAMPLES, H100_EPOCH_SECONDS = 90_447, 60
 
@@ -54,26 +53,29 @@ class Bench:
         elif name == "memory":
             yield from self._memory()
         else:
-            yield self._beside_limit(name, *BESIDE_LIMIT[name])
+            yield from self._beside_limit(name, *BESIDE_LIMIT[name])
         if name == "joint_training" and self.work.device == "cuda":
             yield self._gpu_epoch()
 
-    def _beside_limit(self, name: str, timer: Timer, task: str) -> Row:
+    def _beside_limit(self, name: str, timer: Timer, task: str) -> Iterator[Row]:
+        """With the kernels and without. Their targets are ratios to SG-DQG, which is not here."""
         before = matmul_rate(self.work.device, torch.float32)
         default = self._throughput(timer, task)
         fp32 = default.examples_per_second if default.precision == FP32 else None
         if fp32 is None and self.with_fp32:
             fp32 = self._throughput(timer, task, f"trainer.precision={FP32}").examples_per_second
-        # The better of two, as a busy moment would lower the target.
+        # The better of two, as a busy moment would lower the limit.
         rate = max(before, matmul_rate(self.work.device, torch.float32))
         limit = rate / default.operations
-        return at_least(
-            SHARE_OF_LIMIT * limit,
+
+        def row(name: str, timed: Throughput, **details: float | None) -> Row:
+            value = timed.examples_per_second
+            shared = {"precision": timed.precision, "share_of_limit": value / limit}
+            return Row(name, value, "examples/s", details=shared | details)
+
+        yield row(
             name,
-            default.examples_per_second,
-            "examples/s",
-            precision=default.precision,
-            share_of_limit=default.examples_per_second / limit,
+            default,
             fp32_value=fp32,
             fp32_share_of_limit=fp32 and fp32 / limit,
             fp32_limit=limit,
@@ -81,6 +83,8 @@ class Bench:
             fp32_gflops=rate / 1e9,
             bf16_gflops=matmul_rate(self.work.device, torch.bfloat16) / 1e9,
         )
+        if self.work.device == "cpu":  # The kernels do nothing elsewhere.
+            yield row(f"{name}_no_kernels", self._throughput(timer, task, "kernels=false"))
 
     def _pretrained(self, family: str) -> list[Row]:
         few = replace(self.work, examples=min(self.work.examples, EXAMPLES[self.work.device]))

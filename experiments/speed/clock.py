@@ -41,7 +41,7 @@ def peak_gib() -> float:
 def matmul_rate(device: str, dtype: torch.dtype) -> float:
     """Floating-point operations per second, in the best of a second's large products.
 
-    Both torch's default kernel and dqg's are tried: the slower would set too low a limit.
+    Both torch's default product and dqg's are tried: the slower would set too low a limit.
     """
     size = 8192 if device == "cuda" else 1024
     left, right = torch.randn(2, size, size, device=device, dtype=dtype)

@@ -66,7 +66,7 @@ def _time_training(
     def epoch() -> None:
         for parts in batches:
             with torch.autocast(work.device, torch.bfloat16, enabled=mixed):
-                loss = sum(plain(**inputs).loss for inputs in parts)
+                loss = torch.stack([plain(**inputs).loss for inputs in parts]).mean()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(plain.parameters(), 1.0)
             optimizer.step()

@@ -76,7 +76,7 @@ def test_unspellable_text_is_counted(model, build_rows, caplog):
 
 
 def test_nothing_is_cut_to_fit(model, build_rows):
-    long = "Gorm is a river. " * 300
+    long = "Gorm 1234567 " * 300
     rows = build_rows((["Gorm."], "Gorm", "?"), ([long], "Gorm", "?"), (["Gorm."], "Gorm", long))
     limit = {"bart": "256", "t5": "1,024"}[model.settings.backbone["family"]]  # T5 can read more.
     with pytest.raises(

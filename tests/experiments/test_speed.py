@@ -54,6 +54,7 @@ def test_search_takes_all_its_steps_and_the_operations_counted(work):
 def test_bench_json_holds_each_row_to_its_target(tmp_path, monkeypatch, capsys):
     def throughput(self, timer, *overrides):
         rate, precision = (60.0, "32-true") if FP32 in overrides else (80.0, "bf16-mixed")
+        rate /= 2 if PLAIN in overrides else 1
         return Throughput(rate, 2e9, precision, 2.0 if "heads=8" in overrides else 1.5)
 
     monkeypatch.setattr(bench.Bench, "_throughput", throughput)
@@ -62,7 +63,8 @@ def test_bench_json_holds_each_row_to_its_target(tmp_path, monkeypatch, capsys):
 
     rows = json.loads((tmp_path / "bench.json").read_text())
     assert [[row[key] for key in ("name", "value", "target", "met")] for row in rows] == [
-        ["beam_search", 80, 70, True],
+        ["beam_search", 80, None, None],
+        ["beam_search_no_kernels", 40, None, None],
         ["memory", 1.5, 1.6, True],
         ["memory_8_heads", 2 / 1.5, 1.2, False],
     ]

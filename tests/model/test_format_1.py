@@ -1,7 +1,7 @@
-"""From the same weights, the model gives the loss and gradients that release 0.1 gave.
+"""From the same weights, the model gives the loss and gradients that format 1's code gave.
 
-That release had a hand-written backward pass for its decoder. The figures were recorded with its
-code, on a batch of made-up ids that no change to the graph rules or the batching can alter.
+That code (commit 23160a3) had a hand-written backward pass for its decoder. The figures were
+recorded with it, on a batch of made-up ids that no change to the graph rules can alter.
 """
 
 from pathlib import Path
@@ -72,5 +72,5 @@ def figures(model):
 
 
 @pytest.mark.parametrize("kernels", [True, False])
-def test_loss_and_gradients_are_those_of_the_first_release(kernels):
+def test_loss_and_gradients_are_those_of_format_1s_code(kernels):
     assert figures(dqg.load(RUN, kernels=kernels)) == pytest.approx(RECORDED, rel=1e-5, abs=1e-5)

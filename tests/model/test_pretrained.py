@@ -31,9 +31,9 @@ def loss(model, batch):
     return sum(total / count for total, count in loss_terms(model.network(batch), batch).values())
 
 
-def plain(model):
+def plain(model, folder=None):
     """transformers' own model, and its inputs for TRIPLES."""
-    name = model.settings.backbone["name"]
+    name = folder or model.settings.backbone["name"]
     tokenizer = AutoTokenizer.from_pretrained(name)
     texts = [f" {answer}</s> {'</s> '.join(passages)}" for passages, answer, _ in TRIPLES]
     inputs = tokenizer(texts, padding=True, return_tensors="pt")
@@ -49,8 +49,8 @@ def open_gates(model):
 
 
 @torch.no_grad()
-def assert_likelihood_is_the_librarys(model, rows):
-    theirs, tokenizer, inputs = plain(model)
+def assert_likelihood_is_the_librarys(model, rows, folder=None):
+    theirs, tokenizer, inputs = plain(model, folder)
     labels = tokenizer([question for *_, question in TRIPLES], padding=True, return_tensors="pt")
     scores = theirs(**inputs, labels=labels.input_ids).logits.log_softmax(2)
     expected = scores.gather(2, labels.input_ids.unsqueeze(2)).squeeze(2) * labels.attention_mask
@@ -93,6 +93,19 @@ def test_search_finds_what_the_library_generates(make_model, pretrained, build_r
     for questions, first in zip(found, (0, beams), strict=True):
         wanted = sorted(text.strip().rstrip("�") for text in texts[first : first + beams])
         assert sorted(question.text.strip().rstrip("�") for question in questions) == wanted
+
+
+def test_the_trace_is_the_librarys_cross_attention(make_model, pretrained, build_rows, family):
+    model = make_model(*pretrained[family])
+    (theirs, tokenizer, inputs), batch = plain(model), model.collate(build_rows(*TRIPLES))
+    theirs.set_attn_implementation("eager")
+    labels = tokenizer([question for *_, question in TRIPLES], padding=True, return_tensors="pt")
+    layers = theirs(**inputs, labels=labels.input_ids, output_attentions=True).cross_attentions
+    mean = torch.stack(layers).mean((0, 2))[1, family == "bart" :]  # the longer question's
+    spans = batch.source.spans[1][batch.source.mask[1]].tolist()
+    expected = torch.stack([mean[:, start:end].sum(1) for start, end in spans], dim=1)
+    trace = model.network.backbone.trace(model.network(batch).memory, batch.question)
+    assert_close(trace.attention[1, :, : len(spans)], expected)
 
 
 def test_cached_search_scores_as_a_whole_pass_does_in_any_batch(
@@ -172,7 +185,8 @@ def test_a_model_with_an_output_layer_of_its_own(make_model, build_rows, tmp_pat
     theirs.lm_head.weight = torch.nn.Parameter(torch.randn_like(theirs.lm_head.weight))
     theirs.save_pretrained(tmp_path)
     make_model(f"backbone={family}", f"backbone.name={tmp_path}").save(tmp_path / "model.ckpt")
-    assert_likelihood_is_the_librarys(dqg.load(tmp_path / "model.ckpt"), build_rows(*TRIPLES))
+    loaded = dqg.load(tmp_path / "model.ckpt")
+    assert_likelihood_is_the_librarys(loaded, build_rows(*TRIPLES), tmp_path)
 
 
 def test_a_tokeniser_may_have_a_special_token_that_the_model_lacks(make_model, tmp_path, family):

@@ -14,7 +14,8 @@ from torch.nn import functional as F
 from dqg.data.vocabulary import PAD
 from dqg.model.kernels import Functional, Linear
 
-TIED_SCALE = 0.25  # Embeddings are larger than an output layer starts out.
+# Tied embeddings start with larger numbers than an output layer would, so its input is scaled down.
+TIED_SCALE = 0.25
 TINY = 1e-30  # keeps the logarithm of a vanishing probability, and its gradient, finite
 
 

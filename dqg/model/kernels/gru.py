@@ -67,7 +67,7 @@ class _Recurrence(torch.autograd.Function):
 
         # Going back in time, each state's gradient gains what the next step hands back.
         gradient = gradient.clone(memory_format=torch.contiguous_format)
-        to_state, handed_back = prepared_product(weight.T), 0
+        to_state, handed_back = prepared_product(weight.T), torch.zeros_like(gradient[0])
         for own, third, z in reversed(list(zip(gradient, thirds, update, strict=True))):
             third.mul_(own.add_(handed_back).unsqueeze(1))
             handed_back = to_state(third.flatten(1), None).addcmul_(own, z)

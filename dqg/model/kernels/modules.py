@@ -44,7 +44,7 @@ class GRU(Kernel, nn.GRU):
         padded = isinstance(input, Tensor) and input.dim() == 3
         if not (simple and padded and hx is None and self.applies_to(input)):
             return super().forward(input, hx)
-        states = gru(input, self.weight_ih_l0, self.weight_hh_l0, self.bias_ih_l0, self.bias_hh_l0)
+        states = gru(input, *self.all_weights[0])
         return states, states[None, :, -1]
 
 

@@ -29,7 +29,7 @@ class _ReusedWeight(ReusedMatrix):
     output_axis = 0
 
     @cached_property
-    def multiply(self) -> Callable[[Tensor, Tensor | None], Tensor]:  # type: ignore[override]
+    def multiply(self) -> Callable[[Tensor, Tensor | None], Tensor]:
         return prepared_product(self.value)
 
     @cached_property

@@ -24,7 +24,8 @@ from dqg.model.pretrained.ids import ModelIds
 from dqg.model.pretrained.loading import FamilyName, download, rebuild
 from dqg.model.search import Hypotheses, beam_search
 
-# So that a mark can grow, within an epoch, to the size of an embedding: 0.07 in BART, 23 in T5.
+# The embeddings of word features are multiplied by this, so that within an epoch they can grow to
+# the size of the model's own embeddings, whose numbers are about 0.07 in BART and 23 in T5.
 FEATURE_SCALE: dict[FamilyName, float] = {"bart": 7, "t5": 2300}
 
 
@@ -50,11 +51,12 @@ class PretrainedBackbone(Backbone):
         gradient_checkpointing: bool,
     ) -> None:
         super().__init__()
-        assert vocabulary.pretrained, "`download` adds it"
+        assert vocabulary.pretrained, "`download` adds the model's config and tokeniser"
         model = rebuild(family, vocabulary.pretrained, dropout).requires_grad_(not frozen)
         if gradient_checkpointing:
             model.activation_checkpointing_enable()
-            model.disable_input_require_grads()  # Its hook would follow the model into analysis.
+            # That call also hooks the embeddings, and analysis needs a model without hooks.
+            model.disable_input_require_grads()
         self.word_size, self.limit = model.config.d_model, vocabulary.pretrained.limit
         self.word_features, self.feature_scale = word_features, FEATURE_SCALE[family]
         self.reads_selection, sizes = selector_bias, feature_sizes(vocabulary)
@@ -95,7 +97,7 @@ class PretrainedBackbone(Backbone):
             marks.append(embedding(ids, self.features[name], padding_idx=0) * factor)
         if marks:
             inputs = inputs + self.feature_scale * to_subwords(torch.stack(marks).sum(0), source)
-        # As scores to add: transformers would ask the device whether a boolean mask is all true.
+        # The mask holds scores to add. Given booleans, transformers would make a GPU wait.
         mask = torch.where(present, 0.0, -torch.inf)[:, None, None].to(product_type(inputs))
         states = self.encoder(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
         summary = (states * present.unsqueeze(2)).sum(1) / present.sum(1, keepdim=True)
@@ -116,6 +118,6 @@ class PretrainedBackbone(Backbone):
 
 
 def _take_encoder(model: Any) -> Any:
-    """So that a selector holds no decoder, and no weight is under both."""
+    """Remove the encoder from the model and return it, so that the two can be kept apart."""
     encoder, model.base_model.encoder = model.get_encoder(), None
     return encoder

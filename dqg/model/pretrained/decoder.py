@@ -13,7 +13,8 @@ from dqg.model.kernels.onednn import product_type
 from dqg.model.pretrained.alignment import attention_on_words, to_subwords
 from dqg.model.pretrained.ids import ModelIds
 
-# In a short fine-tuning, Adam moves a weight by about 0.01, which would leave these all but shut.
+# The gate and the focus are multiplied by these. In a short fine-tuning Adam moves a weight by only
+# about 0.01, so without them both would stay too near zero to have any effect.
 GATE_SCALE, BIAS_SCALE = 20, 100
 IGNORED = -100  # a target that counts for nothing
 

@@ -56,7 +56,7 @@ def download(family: FamilyName, name: str, limit: int | None) -> tuple[Pretrain
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise DqgError(f"backbone.name={name} cannot be loaded: {cause}") from error
-    if missing := sorted(loading["missing_keys"]):  # They would be random, with only a warning.
+    if missing := sorted(loading["missing_keys"]):  # transformers would make them random.
         raise DqgError(f"backbone.name={name} lacks weights, such as {missing[0]}")
     # Without its files, transformers makes up a tokeniser of special tokens alone.
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
