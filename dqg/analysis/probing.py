@@ -102,6 +102,10 @@ class Probing:
             overall = [row for row in edge_rows if row["tag"] == ALL]
             tables.add_together(nodes=list(self._node_rows(baseline)), edges=overall)
             tables.add("edges_by_tag", (row for row in edge_rows if row["tag"] != ALL))
+        if (cells := tables.get("edges_by_tag")) is not None:
+            # A rare tag's interval can be wider than any change in a score from 0 to 100.
+            ends = cells.filter(regex="_(low|high)$")
+            cells[ends.columns] = ends.clip(-100, 100)
         if "edges" in tables:
             tables.skipped |= unseen_labels(self.frozen, self.judge.rows)
         return tables
