@@ -50,7 +50,7 @@ class Backbone(nn.Module):
     none), whether it needs a decoder at all, and then its own settings."""
 
     word_size: int
-    word_features: Sequence[WordFeature] = ()  # what the encoder is told of each word besides the word
+    word_features: Sequence[WordFeature] = ()  # what the encoder reads besides each word
     reads_selection = False
 
     @classmethod

@@ -181,6 +181,22 @@ def test_gradients_of_another_attention_match_finite_differences(make_model, mon
     assert torch.autograd.gradcheck(loss, given, atol=1e-7, rtol=1e-5, fast_mode=True)
 
 
+def test_without_kernels_the_loss_has_second_derivatives(make_model):
+    model = make_model("kernels=false")
+    weight = model.network.backbone.decoder.cell.weight_hh
+    batch, direction = example_batch(model), torch.randn_like(weight)
+
+    def slope():
+        loss = model.network(batch).likelihood.log_probability.sum()
+        return (torch.autograd.grad(loss, weight, create_graph=True)[0] * direction).sum()
+
+    curvature = (torch.autograd.grad(slope(), weight)[0] * direction).sum()
+    weight.data += 1e-4 * direction
+    above = slope()
+    weight.data -= 2e-4 * direction
+    assert_close(curvature, (above - slope()) / 2e-4, atol=0.02, rtol=0.02)
+
+
 def test_a_wrong_attention_is_refused_before_the_data_is_read(make_settings):
     with pytest.raises(DqgError, match=r"nothing reads the setting 'backbone\.attention\.heads'"):
         check_network(make_settings("+backbone.attention.heads=2"))

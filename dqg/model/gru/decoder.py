@@ -135,6 +135,7 @@ class Decoder(nn.Module):
         pooled, gate = self.read_out(embedded, steps)
         on_word = (steps.attention * (question.unsqueeze(2) == source.extended.unsqueeze(1))).sum(2)
         generated, copied = self.readout.log_terms(pooled, gate, table.weight, on_word, question)
+        log_probability = torch.stack([generated, copied]).logsumexp(0)
         # The coverage loss of See et al. (2017, Eq. 12), with the mean in place of their sum.
         earlier = F.pad(steps.coverage[:, :-1], (0, 0, 1, 0))
         overlap = torch.minimum(steps.attention, earlier).sum(2)
@@ -145,7 +146,7 @@ class Decoder(nn.Module):
             every = self.readout.distribution(pooled, gate, layer, steps.attention, source.extended)
             mean = every[..., : self.target_size].clamp(min=TINY).log().mean(2) * present
         return (
-            Likelihood(torch.logaddexp(generated, copied) * present, overlap * present, mean),
+            Likelihood(log_probability * present, overlap * present, mean),
             Trace(steps.attention * present.unsqueeze(2), (copied - generated).sigmoid() * present),
         )
 
