@@ -68,8 +68,10 @@ def _study(job: Job, write: Callable[[Study, RunFolder], dict[str, str]]) -> Non
     study = analysing.open_study(model.to(trainer.strategy.root_device), store)
     if (ids := job.config["ids"]) is not None:
         study.rows = study.rows.take(_positions(study.rows["id"], ids, data.test_split))
-        # Each named example is explained and drawn, unless told otherwise.
+        # Unless told otherwise, each named example is explained and drawn. The explainers' checks
+        # and the stand-in take most of the time, and say nothing about a few chosen examples.
         whole = {"explain_examples": None, "pictures": len(study.rows)}
+        whole |= {"check_examples": 0, "stand_in_examples": 0}
         study.settings = study.settings.model_copy(
             update={key: job.config.get("analysis", {}).get(key, whole[key]) for key in whole}
         )

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from dqg.config.nested import flatten
 from dqg.config.section import Component
 from dqg.config.settings import Settings
 from dqg.errors import DqgError
@@ -14,7 +15,7 @@ class Kind(Enum):
     # Typing it is an error where the rule applies. An experiment's file may still set it, as one
     # file serves many models.
     UNREAD = auto()
-    REFUSED = auto()  # It is an error wherever it is set.
+    REFUSED = auto()  # It is an error where the rule applies, whoever has set it.
     NEEDS_GROUP = auto()  # It exists only with the group's value that the rule names.
     NEEDS_SWEEP = auto()  # It is read only under -m.
     OPEN = auto()  # It needs no + in front, though no file lists it.
@@ -87,6 +88,33 @@ RULES = (
     _unread("optimizer.average_decay", "your own averaging", _has_callback("*WeightAveraging")),
     Rule(
         Kind.REFUSED,
+        "vectors",
+        "T5 and BART have their own",
+        lambda s: _pretrained(s) and s.vectors,
+    ),
+    Rule(
+        Kind.REFUSED,
+        "edges",
+        "model=no_graph has no edges for edges={value} to change",
+        lambda s: s.edges != "parsed" and not s.model.layers,
+    ),
+    Rule(
+        Kind.REFUSED,
+        "backbone.selector_bias",
+        "it needs a selector, which task=generation lacks",
+        lambda s: s.backbone["selector_bias"] and not s.selects,
+    ),
+    Rule(
+        Kind.REFUSED,
+        "backbone.frozen",
+        "it leaves model=no_graph task=generation nothing to train",
+        lambda s: (
+            s.backbone["frozen"]
+            and not (s.model.layers or s.selects or s.backbone.get("word_features"))
+        ),
+    ),
+    Rule(
+        Kind.REFUSED,
         "trainer.limit_test_batches trainer.limit_predict_batches",
         "a run scores all of its test examples",
     ),
@@ -132,9 +160,9 @@ def refuse_unread(settings: Settings, overrides: Iterable[str]) -> None:
     for key in map(key_of, overrides):
         if rule := rule_for(key, Kind.UNREAD, settings):
             raise DqgError(f"nothing reads the setting '{key}' with {rule.reason}")
-    for key in (f"trainer.{name}" for name in settings.trainer):
-        if rule := rule_for(key, Kind.REFUSED):
-            raise DqgError(f"nothing reads the setting '{key}': {rule.reason}")
+    for key, value in flatten(settings.model_dump()).items():
+        if rule := rule_for(key, Kind.REFUSED, settings):
+            raise DqgError(f"nothing reads the setting '{key}': {rule.reason.format(value=value)}")
 
 
 def refuse_fixed(keys: Iterable[str]) -> None:

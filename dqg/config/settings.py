@@ -71,12 +71,9 @@ class Settings(Section):
     @classmethod
     def check(cls, config: dict[str, Any]) -> "Settings":
         try:
-            settings = cls.model_validate(config)
+            return cls.model_validate(config)
         except ValidationError as error:
             raise DqgError(_one_line(error)) from None
-        if settings.edges != "parsed" and not settings.model.layers:
-            raise DqgError(f"nothing reads edges={settings.edges}: model=no_graph has no edges")
-        return settings
 
     def changed(self, changes: dict[str, Any]) -> "Settings":
         """A checked copy with these values, which may be nested: `{"search": {"beams": 10}}`."""

@@ -6,7 +6,7 @@ from importlib import metadata
 from typing import Any
 
 from dqg.config.nested import flatten
-from dqg.config.rules import refuse_fixed
+from dqg.config.rules import refuse_fixed, refuse_unread
 from dqg.config.settings import Settings
 from dqg.errors import DqgError
 
@@ -31,7 +31,8 @@ def stored_settings(
         settings = Settings.check(config | {"analysis": {}, "cache_dir": None})
     except DqgError as error:
         raise DqgError(f"the checkpoint is from another release of dqg: {error}") from None
-    return settings.changed(changes)
+    refuse_unread(settings := settings.changed(changes), [])
+    return settings
 
 
 def refuse_untrusted(config: dict[str, Any], trust: Collection[str], *sections: str) -> None:

@@ -5,7 +5,6 @@ from torch import Tensor
 from dqg.config.components import check, instantiate
 from dqg.config.settings import Settings
 from dqg.data.vocabulary import Vocabulary
-from dqg.errors import DqgError
 from dqg.model.backbone import Backbone
 from dqg.model.graph_building import build_graph_encoder, check_graph_layer
 from dqg.model.kernels import Linear, use_kernels
@@ -22,20 +21,8 @@ def check_network(settings: Settings) -> None:
     backbone, its_settings = check("backbone", settings.backbone, Backbone, GIVEN_TO_BACKBONE)
     backbone.check_settings(its_settings)
     if issubclass(backbone, PretrainedBackbone):
-        _check_pretrained(settings)
+        require_transformers()
     check_graph_layer(settings)
-
-
-def _check_pretrained(settings: Settings) -> None:
-    require_transformers()
-    backbone = settings.backbone
-    if settings.vectors:
-        raise DqgError("nothing reads the setting 'vectors' with T5 or BART")
-    if backbone["selector_bias"] and settings.task == "generation":
-        raise DqgError("backbone.selector_bias needs a selector, which task=generation lacks")
-    adds_weights = settings.model.layers or settings.selects or backbone["word_features"]
-    if backbone["frozen"] and not adds_weights:
-        raise DqgError("backbone.frozen leaves model=no_graph task=generation nothing to train")
 
 
 def download(settings: Settings, vocabulary: Vocabulary) -> tuple[Vocabulary, dict[str, Tensor]]:

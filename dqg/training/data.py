@@ -27,6 +27,7 @@ from dqg.training.workers import worker_options
 log = logging.getLogger(__name__)
 
 SCORING_BATCH_SIZE = 64
+PRETRAINED_SCORING_BATCH_SIZE = 16  # Their beams hold far more than the GRU's.
 
 Parts = Batch | list[Batch]  # A training batch whose examples differ greatly in length is a list.
 
@@ -160,7 +161,7 @@ class GraphDataModule(LightningDataModule):
         """The whole test split in the file's order, or valid if there is none."""
         split = self.test_split if source_of(self.settings).has(self.test_split) else "valid"
         store = self.unseen(split, None)
-        source, size = self._lengths(split, store)[0], SCORING_BATCH_SIZE
+        source, size = self._lengths(split, store)[0], self._scoring_size
         batches = np.split(np.arange(len(store)), range(size, len(store), size))
         return self._shared_loader(batches, partial(_in_parts, store, self._collator, source))
 
@@ -183,6 +184,11 @@ class GraphDataModule(LightningDataModule):
     def _collator(self) -> Collator:
         vocabulary = getattr(self._module, "vocabulary", None) or self.vocabulary
         return Collator(vocabulary, self.settings.edges, self.settings.labels)
+
+    @property
+    def _scoring_size(self) -> int:
+        pretrained = self._collator.vocabulary.pretrained
+        return PRETRAINED_SCORING_BATCH_SIZE if pretrained else SCORING_BATCH_SIZE
 
     @property
     def _share(self) -> slice:
@@ -212,7 +218,7 @@ class GraphDataModule(LightningDataModule):
 
     def _scoring_loader(self, split: Split) -> DataLoader[Batch]:
         store = self.scored(split)
-        batches = scoring_batches(self._lengths(split, store)[0], SCORING_BATCH_SIZE)
+        batches = scoring_batches(self._lengths(split, store)[0], self._scoring_size)
         return self._shared_loader(batches, partial(_collate, store, self._collator))
 
     def _shared_loader(self, batches: list[np.ndarray], collate: Any) -> DataLoader[Any]:

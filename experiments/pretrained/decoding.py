@@ -11,7 +11,7 @@ from dqg.config.decoding import SearchSettings
 from dqg.data.readers import parse_example
 from dqg.metrics.questions import score_questions
 from dqg.model.questions import merit
-from dqg.training.data import SCORING_BATCH_SIZE
+from dqg.training.data import PRETRAINED_SCORING_BATCH_SIZE
 from experiments.pretrained.runs import read_lines, write_lines
 
 GRID = {
@@ -25,7 +25,9 @@ def tune_decoding(run: Path, valid: Path, folder: Path) -> pd.DataFrame:
     """The scores of each setting. The best one's predictions are left in the folder."""
     model, beams = dqg.load(run), folder / "beams.jsonl"
     if not beams.exists():
-        model.settings = model.settings.model_copy(update={"batch_size": SCORING_BATCH_SIZE})
+        model.settings = model.settings.model_copy(
+            update={"batch_size": PRETRAINED_SCORING_BATCH_SIZE}
+        )
         write_lines(beams, _with_beams(model, read_lines(valid)))
     lines, table, choices = read_lines(beams), [], []
     gold = [line["question"] for line in lines]

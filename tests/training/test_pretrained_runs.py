@@ -44,13 +44,13 @@ def test_a_run_is_scored_probed_and_explained(run):
 
 
 def test_generate_answers_all_but_what_is_too_long(run, run_dqg, tmp_path, capsys):
-    contexts = [CONTEXT, "Gorm is a river. " * 100, CONTEXT[:1]]
+    contexts = [CONTEXT, "Gorm 1234567 " * 300, CONTEXT[:1]]
     lines = [json.dumps({"context": context, "answer": "Fenwick"}) for context in contexts]
     (tmp_path / "input.jsonl").write_text("\n".join(lines))
     capsys.readouterr()
     assert run_dqg("generate", run, tmp_path / "input.jsonl") == 1
     first, long, last = map(json.loads, capsys.readouterr().out.splitlines())
-    assert "256 at most" in long["error"]
+    assert "1,024 at most" in long["error"]
     expected = dqg.load(run).generate([CONTEXT, CONTEXT[:1]], ["Fenwick"] * 2)
     assert [first["prediction"], last["prediction"]] == [question.text for question in expected]
 
