@@ -56,7 +56,7 @@ function wordSources({ piece, probability, copied }) {
   const parts = [make("b", {}, `Where is “${piece.trim()}” from?`), " Its probability is ", figure(probability, 2), "."];
   if (copied !== undefined) {
     const share = numeral(`${(100 * copied).toFixed(0)}%`);
-    parts.push(copied > 0.5 ? " It was copied: " : " It was not copied: only ", share, " of that came from copying.");
+    parts.push(copied > 0.5 ? " It was copied: " : " It was not copied: ", share, " of that came from copying.");
   }
   return [...parts, " The decoder attended most to these words."];
 }

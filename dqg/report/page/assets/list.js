@@ -115,7 +115,8 @@ function startBrowser({ shared, examples }) {
   search.oninput = sort.onchange = explained.onchange = () => refresh();
   const earlier = recall(() => ({
     search: search.value, sort: sort.value, explained: explained.checked, threshold: threshold.value,
-    id: view.example?.id, run: view.run, node: view.node, explainer: view.explainer,
+    id: view.example?.id, run: view.run, explainer: view.explainer,
+    node: view.example && view.node !== view.firstTarget() ? view.node : null,
   }));
   if (earlier) {
     [search.value, threshold.value] = [earlier.search, earlier.threshold];

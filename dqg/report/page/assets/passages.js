@@ -72,7 +72,7 @@ function plainPassages(example) {
 
 // Offers the passages as the data has them, if the model read them in another order or wording.
 function showGiven({ context }, graph) {
-  const squeezed = (texts) => texts.join("").replace(/\s/g, "");
+  const squeezed = (texts) => texts.join("").replace(/[^\p{L}\p{N}]/gu, "");
   const order = graph?.order ?? [...context.keys()];
   const read = graph?.words?.filter((_, place) => !graph.title_words?.includes(place));
   const changes = [

@@ -13,8 +13,8 @@ function generatedWords(example, output) {
   const question = questionOf(output);
   const sources = example.graphs[output.graph]?.words ? output.why?.sources : undefined;
   if (!sources?.length) return [question === undefined ? "(selects only)" : question || "(empty)"];
-  const words = sources.flatMap(({ piece, copied }, step) => {
-    const word = make("span", { className: copied > 0.5 ? "piece copied" : "piece", role: "button" }, piece.trim());
+  const words = sources.flatMap(({ piece }, step) => {
+    const word = make("span", { className: "piece", role: "button" }, piece.trim());
     word.dataset.step = step;
     return piece.trim() ? [/^\s/.test(piece) && step ? " " : "", word] : [piece];
   });
