@@ -101,7 +101,7 @@ function startBrowser({ shared, examples }) {
     const found = entries.filter((entry) => (entry.explained || !byId("explained").checked) && matches(entry));
     const key = keys.get(byId("sort").value);
     const rank = (entry) => (Number.isNaN(key(entry)) ? Number.MAX_VALUE : key(entry));
-    found.sort((one, other) => rank(one) - rank(other) || other.explained - one.explained);
+    found.sort((one, other) => rank(one) - rank(other) || other.explained - one.explained || one.example.place - other.example.place);
     byId("count").textContent = `${found.length.toLocaleString("en")} of ${entries.length.toLocaleString("en")}`;
     byId("example").hidden = !found.length;
     const at = Math.max(0, found.findIndex((entry) => entry.example.id === id));
