@@ -46,7 +46,7 @@ def record_for(
 ) -> RunRecord:
     """The earlier start's record if the data is still the same, or else a new one."""
     hashes = data.content_hashes
-    given = {split: store.annotation_hash for split, store in data.stores.items()}
+    given = {str(split): store.annotation_hash for split, store in data.stores.items()}
     if earlier and earlier.data != hashes:
         raise folder.taken("other data in these files")
     if earlier and earlier.annotations and earlier.annotations != given:

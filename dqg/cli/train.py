@@ -61,7 +61,7 @@ def train(job: Job) -> float | None:
     if record.finished:
         log.info("This run has finished already. `dqg probe` and `dqg explain` analyse it afresh.")
     else:
-        analysers = [c for c in trainer.callbacks if isinstance(c, AnalysisCallback)]  # type: ignore[attr-defined]
+        analysers = [c for c in trainer.callbacks if isinstance(c, AnalysisCallback)]
         with _writing(trainer, folder, record, settings, new=earlier is None):
             # Once scored it never trains again, so the scores stay those of best.ckpt.
             if not folder.has(names.METRICS):
@@ -120,7 +120,7 @@ def _fit_and_score(trainer: Trainer, data: GraphDataModule, folder: RunFolder) -
         each for each in trainer.loggers if not isinstance(each, MetricsLogger | WandbLogger)
     ]
     # The analysis has its own stage, so that its failure cannot cost the scores.
-    trainer.callbacks = [c for c in trainer.callbacks if not isinstance(c, AnalysisCallback)]  # type: ignore[attr-defined]
+    trainer.callbacks = [c for c in trainer.callbacks if not isinstance(c, AnalysisCallback)]
     log.info(f"Scoring the best checkpoint, from epoch {progress.best_epoch}")
     scored: dict[Split, Scored] = {}
     for split in data.open_for_training()[1:]:

@@ -41,12 +41,8 @@ def describe(stores: dict[Split, GraphStore]) -> dict[str, dict[str, object]]:
         if {"train", "valid"} <= stores.keys():  # A trained model may be tried on any data.
             _refuse_if_most(split, absent, len(store))
         _warn(f"{split}: {len(absent)} answers are not in their passages", absent)
-        can_overlap = split != "train" and "train" in stores
-        shared = store.shared_with(stores["train"]) if can_overlap else []
         _warn(f"{split}: {len(notices)} flaws in its records", notices)
-        _warn(f"{split}: {len(shared)} examples are also in train", shared)
-        report[split] = {**summary, "flaws": notices, "also_in_train": shared}
-        report[split]["answers_not_found"] = absent
+        report[split] = {**summary, "flaws": notices, "answers_not_found": absent}
     return report
 
 

@@ -38,7 +38,7 @@ def store_hashes(store: GraphStore) -> np.ndarray:
 
 
 def is_among(hashes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.isin(hashes, others).any(axis=1)
+    return np.asarray(np.isin(hashes, others).any(axis=1))
 
 
 def without_trained(store: GraphStore, split: Split, trained_on: np.ndarray | None) -> GraphStore:

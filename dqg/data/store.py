@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from dqg.data.rows import SCHEMA, lengths
 from dqg.files import replacing
@@ -84,16 +83,3 @@ class GraphStore:
             named = columns.rename_columns(["id", "seed", "question"])  # Runs store this hash.
             digest.update(json.dumps(named.to_pydict()).encode())
         return digest.hexdigest()
-
-    def shared_with(self, other: "GraphStore") -> list[str]:
-        """The ids of our examples that `other` has too: the same answer, with the same
-        passages or the same question."""
-        shared = pc.or_(
-            pc.is_in(self.table["seed"], other.table["seed"]),
-            pc.is_in(_question_key(self.table), _question_key(other.table)),
-        )
-        return self.table["id"].filter(shared).to_pylist()
-
-
-def _question_key(table: pa.Table) -> pa.ChunkedArray:
-    return pc.utf8_lower(pc.binary_join_element_wise(table["question"], table["answer"], "\n"))

@@ -65,7 +65,8 @@ def header(
     trained_on: np.ndarray | None,
 ) -> dict[str, Any]:
     # Loggers and callbacks belong to the Trainer, and their settings may name a person or a server.
-    config = settings.model_dump(mode="json") | {"logger": {}, "callbacks": {}, "cache_dir": None}
+    config = settings.model_dump(mode="json")
+    config.update(logger={}, callbacks={}, cache_dir=None)
     return {
         "format_version": FORMAT_VERSION,
         "config": without_paths(config),

@@ -46,7 +46,7 @@ class AnalysisCallback(Callback):
         """`final` asks for all tables, and not only for what is logged."""
 
     def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
-        if stage != "predict" and not isinstance(trainer.datamodule, GraphDataModule):  # type: ignore[attr-defined]
+        if stage != "predict" and not isinstance(trainer.datamodule, GraphDataModule):
             raise DqgError(f"{type(self).__name__} needs the Trainer to be given a GraphDataModule")
         self._folder = Path(self.folder or trainer.log_dir or trainer.default_root_dir)
 
@@ -55,7 +55,7 @@ class AnalysisCallback(Callback):
             self._run(trainer, module, "valid")
 
     def on_test_epoch_end(self, trainer: Trainer, module: Any) -> None:
-        self._run(trainer, module, trainer.datamodule.test_split)  # type: ignore[attr-defined]
+        self._run(trainer, module, trainer.datamodule.test_split)
 
     def write(self, model: Model, store: GraphStore, folder: Path) -> dict[str, float]:
         """Write the tables for this subset, and return the figures."""
@@ -68,7 +68,7 @@ class AnalysisCallback(Callback):
         """Only the first process works. The others wait for it at their next exchange."""
         if not trainer.is_global_zero:
             return
-        model, store = module.as_model(), trainer.datamodule.scored(split)  # type: ignore[attr-defined]
+        model, store = module.as_model(), trainer.datamodule.scored(split)
         if trainer.state.fn != "fit":
             log_figures(module, self.write(model, store, self._folder))
             return

@@ -62,7 +62,7 @@ def keep_latest_weights(stored: dict[str, Any]) -> None:
 def keep_scored_weights(trainer: Trainer, stored: dict[str, Any]) -> None:
     """Lightning asks no callback about a checkpoint of the weights alone, and so would save
     weights that were never scored."""
-    for callback in trainer.callbacks:  # type: ignore[attr-defined]
+    for callback in trainer.callbacks:
         if isinstance(callback, WeightAveraging) and trainer.state.fn == "fit":
             own = {"state_dict": stored["state_dict"]}
             callback.on_save_checkpoint(trainer, trainer.lightning_module, own)

@@ -16,7 +16,7 @@ from dqg.training.stopping import Patience, StopOnDivergence
 
 def default_callbacks(settings: Settings, trainer: Trainer) -> list[Callback]:
     def lacks(*kinds: type) -> bool:
-        return not any(isinstance(callback, kinds) for callback in trainer.callbacks)  # type: ignore[attr-defined]
+        return not any(isinstance(callback, kinds) for callback in trainer.callbacks)
 
     callbacks: list[Callback] = [StopOnDivergence()]
     if lacks(EarlyStopping):

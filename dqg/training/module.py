@@ -82,7 +82,7 @@ class QuestionModule(LightningModule):
         use_safe_files(self.trainer)
         if stage == "fit":
             check_network(self.settings)
-        if stage == "fit" and isinstance(data := self.trainer.datamodule, GraphDataModule):  # type: ignore[attr-defined]
+        if stage == "fit" and isinstance(data := self.trainer.datamodule, GraphDataModule):
             self.note_training_data(data)
 
     def note_training_data(self, data: GraphDataModule) -> None:
@@ -117,10 +117,11 @@ class QuestionModule(LightningModule):
         self._step_sums.append(both.detach())
         # DDP averages gradients, so dividing by the mean count weighs every token and node alike.
         means = totals / self.trainer.strategy.reduce(counts.detach().clone(), reduce_op="mean")
-        return sum(w * mean for w, mean in zip(self.loss_weights.values(), means, strict=True))
+        weighted = [w * mean for w, mean in zip(self.loss_weights.values(), means, strict=True)]
+        return torch.stack(weighted).sum()
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
-        step, every = self.global_step + 1, self.trainer.log_every_n_steps  # type: ignore[attr-defined]
+        step, every = self.global_step + 1, self.trainer.log_every_n_steps
         sums, self._step_sums = self._step_sums, []
         if sums and every and step % every == 0:
             totals, counts = self.trainer.strategy.reduce(torch.stack(sums).sum(0), reduce_op="sum")

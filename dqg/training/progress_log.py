@@ -51,7 +51,8 @@ class ProgressLog(Callback):
             left = _time_left(self._scoring_from, index + 1, sum(batches))
             log.info(f"{name}, batch {index + 1:,}{left}")
 
-    on_test_batch_end = on_validation_batch_end
+    def on_test_batch_end(self, *arguments: Any, **keywords: Any) -> None:
+        self.on_validation_batch_end(*arguments, **keywords)
 
     def _is_due(self, trainer: Trainer) -> bool:
         silent = trainer.progress_bar_callback or trainer.sanity_checking or trainer.global_rank

@@ -7,7 +7,7 @@ GENERATION = "task=joint analysis=off"
 _ANALYSED = (
     "task=selection analysis=full analysis.seed=${seed} analysis.resamples=40 "
     "analysis.epoch_probe_examples=1 analysis.epoch_explain_examples=1 analysis.explainer=random "
-    "analysis.check_examples=0 analysis.pictures=0"
+    "analysis.check_examples=0 analysis.pictures=0 analysis.words=false analysis.extreme_examples=0"
 )
 PROBED = (
     f"{_ANALYSED} analysis.explain_examples=1 analysis.explainers=[random] "

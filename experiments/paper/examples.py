@@ -61,20 +61,32 @@ def subgraphs(run: Run) -> list[Explanation]:
         where = {"example": target["example"], "node": target["node"], "explainer": "gnnexplainer"}
         masks = run.rows("explanations/links", of="stand_in", **where)
         graph = graphs[target["id"]]
-        shown = "gnnexplainer", target["probability"], graph, _links(graph, masks)
-        explanations.append(Explanation(*shown, target["node"], target["selected"]))
+        explanations.append(
+            Explanation(
+                explainer="gnnexplainer",
+                word_explainer="",
+                probability=target["probability"],
+                graph_effect=target["graph_effect"],
+                graph=graph,
+                links=_links(graph, masks),
+                words=pd.DataFrame(),  # The stand-in reads no words.
+                sources=pd.DataFrame(),
+                node=target["node"],
+                selected=target["selected"],
+            )
+        )
     return explanations
 
 
 def _links(graph: SemanticGraph, masks: pd.DataFrame) -> pd.DataFrame:
-    """Every link of the graph once. Those out of the target's reach have no strength."""
+    """Every link of the graph once. Those out of the target's reach have no weight."""
     edges = {(edge.source, edge.target, edge.label) for edge in graph.edges}
-    strengths = masks.set_index(["source", "target", "label"])["strength"].to_dict()
+    weights = masks.set_index(["source", "target", "label"])["weight"].to_dict()
     links = []
     for source, target, label in sorted(edges):
         back = target, source, label
         if back not in edges or source < target:
-            strength = strengths.get((source, target, label), strengths.get(back))
-            links.append((source, target, label, back in edges, strength))
-    columns = ["source", "target", "label", "both_ways", "strength"]
-    return pd.DataFrame(links, columns=columns).astype({"strength": float})
+            weight = weights.get((source, target, label), weights.get(back))
+            links.append((source, target, label, back in edges, weight))
+    columns = ["source", "target", "label", "both_ways", "weight"]
+    return pd.DataFrame(links, columns=columns).astype({"weight": float})

@@ -10,6 +10,7 @@ import pytest
 from dqg.data import cache
 from dqg.data.cache import GraphCache
 from dqg.data.describing import describe
+from dqg.data.overlap import store_hashes, without_trained
 from dqg.data.readers import read_examples
 from dqg.data.rows import content_seed, to_graphs
 from dqg.data.sources import Files
@@ -168,7 +169,7 @@ def test_repeated_ids_are_numbered_and_reported(save, prepare, caplog):
     assert "the id 'a' is repeated" in caplog.text
 
 
-def test_examples_that_are_also_in_train_are_reported(save, prepare, caplog):
+def test_examples_that_are_also_in_train_are_left_out(save, prepare, caplog):
     test = save(
         "b.jsonl",
         record("Ann", id="same input", question="Which city is it?"),
@@ -177,7 +178,8 @@ def test_examples_that_are_also_in_train_are_reported(save, prepare, caplog):
         record("Cy", id="new"),
     )
     train = save("a.jsonl", record("Ann"))
-    report = describe(prepare(train=train, valid=test, test=test))
-    assert report["test"]["also_in_train"] == ["same input", "same question"]
-    assert report["train"]["also_in_train"] == []
-    assert "test: 2 examples are also in train" in caplog.text
+    stores = prepare(train=train, valid=test, test=test)
+    unseen = without_trained(stores["test"], "test", store_hashes(stores["train"]))
+    assert unseen.left_out_ids == ["same input", "same question"]
+    assert unseen.take([1, 0])["id"].to_pylist() == ["new", "other answer"]
+    assert "test: leaving out 2 of 4 examples" in caplog.text

@@ -75,8 +75,7 @@ def make_convolution(
 
 def _inputs(chosen: type[nn.Module]) -> Parameters:
     """The parameters of `forward` that follow the states."""
-    _, *parameters = _named(chosen.forward).values() or [None]
-    inputs = {parameter.name: parameter for parameter in parameters}
+    inputs = dict(list(_named(chosen.forward).items())[1:])
     required = [name for name, parameter in inputs.items() if parameter.default is parameter.empty]
     if "edge_index" not in inputs or set(required) - {"edge_index", *INPUTS}:
         raise DqgError(

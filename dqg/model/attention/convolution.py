@@ -12,7 +12,6 @@ Each of these nears deletion as a weight nears 0, which the gradient explainers 
 """
 
 import inspect
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -75,9 +74,11 @@ class Convolution(Attention):
         if self.heads and neighbours.relation_mask is not None:
             ones = torch.ones_like(neighbours.weight).unsqueeze(1)
             factors = neighbours.relation_mask * (ones if factors is None else factors)
-        scaling = partial(scale, neighbours, factors)
-        with nullcontext() if factors is None else on_messages(self.convolution, scaling):
+        if factors is None:
             read, attention = self._convolve(states, neighbours)
+        else:
+            with on_messages(self.convolution, partial(scale, neighbours, factors)):
+                read, attention = self._convolve(states, neighbours)
         if attention is not None:
             attention = _rest_to_self(
                 attention if shares is None else attention * shares, neighbours
@@ -112,7 +113,9 @@ class Convolution(Attention):
         weight = neighbours.weight.unsqueeze(1)
         if not self.heads:
             return weight
-        total = neighbours.total(weight * self._convolve(states, neighbours)[1])
+        _, attention = self._convolve(states, neighbours)
+        assert attention is not None, "a layer with heads returns it"
+        total = neighbours.total(weight * attention)
         factors = weight / total.where(total > 0, 1)
         if self.attends_to_self:
             return factors
