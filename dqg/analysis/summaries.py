@@ -17,10 +17,12 @@ def per_example(table: pd.DataFrame, column: str, examples: int) -> np.ndarray:
 
 def resampled_mean(table: pd.DataFrame, column: str, counts: np.ndarray) -> np.ndarray:
     """[1 + resamples] a column's mean. Targets of one example are resampled together."""
-    table = table.dropna(subset=column)
-    sizes = np.bincount(table["example"], minlength=len(counts)) @ counts
-    means = per_example(table, column, len(counts)) @ counts / np.where(sizes > 0, sizes, np.nan)
-    if table["example"].nunique() < 2:  # Its interval would have no width, and look certain.
+    values, example = table[column].to_numpy(), table["example"].to_numpy()
+    known = ~np.isnan(values)
+    sizes = np.bincount(example[known], minlength=len(counts))
+    totals, drawn = np.bincount(example[known], values[known], len(counts)), sizes @ counts
+    means = totals @ counts / np.where(drawn > 0, drawn, np.nan)
+    if np.count_nonzero(sizes) < 2:  # Its interval would have no width, and look certain.
         means[1:] = np.nan
     return means
 

@@ -91,29 +91,33 @@ class Explanation:
         figures = f"{probability:.3f}; with no edges at all, {without_edges:.3f}"
         return f"{asked}\n{measure}: {figures}"
 
-    def save(self, path: str | Path) -> None:
-        """The suffix picks the format: .svg, .png or .pdf."""
-        kind = Path(path).suffix.removeprefix(".").lower()
-        if kind not in ("svg", "png", "pdf"):
-            raise DqgError(f"{path}: a picture's name ends in .svg, .png or .pdf")
-        with replacing(Path(path)) as scratch:
-            scratch.write_bytes(self._render(kind))
+    def save(self, path: str | Path, *more: str | Path) -> None:
+        """Each name's suffix picks its format: .svg, .png or .pdf."""
+        paths = [Path(each) for each in (path, *more)]
+        kinds = [each.suffix.removeprefix(".").lower() for each in paths]
+        for path, kind in zip(paths, kinds, strict=True):
+            if kind not in ("svg", "png", "pdf"):
+                raise DqgError(f"{path}: a picture's name ends in .svg, .png or .pdf")
+        for path, picture in zip(paths, self._render(kinds), strict=True):
+            with replacing(path) as scratch:
+                scratch.write_bytes(picture)
 
     def _repr_svg_(self) -> str:
-        return self._render("svg").decode()
+        return self._render(["svg"])[0].decode()
 
-    def _render(self, kind: str) -> bytes:
+    def _render(self, kinds: list[str]) -> list[bytes]:
         import matplotlib  # Only pictures need it, and it takes half a second.
 
         from dqg.report.picture import Weights, draw
 
         weights = Weights(self.links, self.explainer), Weights(self.words, self.word_explainer)
         figure = draw(self.graph, *weights, self.sources, self.node, self.title)
-        output = io.BytesIO()
+        outputs = [io.BytesIO() for _ in kinds]
         with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # An SVG's viewer has the font.
-            figure.savefig(output, format=kind, dpi=130)
-        return output.getvalue()
+            for output, kind in zip(outputs, kinds, strict=True):
+                figure.savefig(output, format=kind, dpi=130)
+        return [output.getvalue() for output in outputs]
 
 
 def _every_link(frozen: FrozenModel, row: pa.RecordBatch) -> pd.DataFrame:

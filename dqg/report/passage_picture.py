@@ -47,7 +47,7 @@ def draw_sources(axes: Axes, sources: pd.DataFrame, left: float, top: float) -> 
                 "word": _shortened(first["piece"].strip()),
                 "prob.": f"{first['probability']:.2f}",
                 "copied": "yes" if first["copied"] > 0.5 else "",
-                "attended to": ", ".join(
+                "attended to": "   ".join(
                     f"{_shortened(row.word)} {row.attention:.2f}" for row in strongest
                 ),
             }

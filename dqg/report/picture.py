@@ -5,7 +5,7 @@ sentence curve to the left, and links between sentences to the right.
 """
 
 import textwrap
-from itertools import groupby
+from itertools import count, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -119,9 +119,9 @@ def _draw_nodes(
     axes: Axes, graph: SemanticGraph, sentence: np.ndarray, target: int | None
 ) -> tuple[np.ndarray, float]:
     """Return the height of each node's middle, and of the drawing's end."""
-    middles, y = np.zeros(len(graph.nodes)), 0.0
+    middles, y, numbers = np.zeros(len(graph.nodes)), 0.0, count(1)
     order = sorted(range(len(graph.nodes)), key=lambda index: graph.nodes[index].tokens[0])
-    for number, members in groupby(order, key=lambda index: sentence[index]):
+    for _, members in groupby(order, key=lambda index: sentence[index]):
         top = y
         for index in members:
             height = _draw_node(axes, graph, index, y, marked=index == target)
@@ -129,7 +129,8 @@ def _draw_nodes(
             y += height + ROW_GAP
         band = (-BOX_WIDTH / 2 - 0.06, top - 0.2), BOX_WIDTH + 0.12, y - top + 0.17
         axes.add_artist(Rectangle(*band, color="#f4f4f4", zorder=0))
-        heading = f"sentence {number + 1}"
+        is_title = graph.title_mask[graph.nodes[index].tokens[0]]
+        heading = "title" if is_title else f"sentence {next(numbers)}"
         write(axes, -BOX_WIDTH / 2, top - 0.1, heading, size=7, ha="left", color=GREY)
         y += SENTENCE_GAP
     return middles, y - SENTENCE_GAP

@@ -50,8 +50,8 @@ def write_explanations(folder: Path, study: Study) -> None:
         for example in range(min(settings.pictures, len(study.explained_rows))):
             target = likeliest(found.targets[found.targets["example"] == example])
             shown = Explanation.from_tables(found, target, *names, rows, study.frozen)
-            for suffix in ("svg", "png"):
-                shown.save(folder / PICTURES / f"{example}-{view}.{suffix}")
+            stem = folder / PICTURES / f"{example}-{view}"
+            shown.save(stem.with_suffix(".svg"), stem.with_suffix(".png"))
 
 
 def _named(targets: pd.DataFrame, study: Study) -> pd.DataFrame:

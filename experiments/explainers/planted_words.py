@@ -32,7 +32,8 @@ from experiments.explainers.recovery import auc, with_interval
 QUESTIONS = {"person": "who", "place": "where", "time": "when", "reason": "why"}
 NO_KEY = {"filler0": "what"}
 FILLERS = [f"filler{number}" for number in range(20)]
-WORDS, STEPS, BATCH_SIZE, LEARNING_RATE = 12, 80, 16, 0.01
+WORDS, BATCH_SIZE, LEARNING_RATE = 12, 32, 0.01
+LEARNT, MOST_STEPS = 0.03, 1000  # Training stops at this loss per word.
 SMALL = (
     *(f"backbone.{part}_size=16" for part in ("embedding", "encoder", "decoder", "attention")),
     *(f"nodes.{size}=8" for size in ("size", "feature_size", "pooling_size")),
@@ -66,8 +67,8 @@ def planted_rows(count: int, questions: dict[str, str], chance: random.Random) -
     return to_rows(examples, graphs)
 
 
-def planted_model(seed: int, examples: int = 40) -> tuple[FrozenModel, pa.RecordBatch]:
-    """A briefly trained model, and passages that it has not seen."""
+def planted_model(seed: int, examples: int = 20) -> tuple[FrozenModel, pa.RecordBatch]:
+    """A model that has learnt the rule, and passages that it has not seen."""
     torch.manual_seed(seed)
     chance, settings = random.Random(seed), dqg.compose(*SMALL)
     asked = [*QUESTIONS.values(), *NO_KEY.values()]
@@ -75,11 +76,14 @@ def planted_model(seed: int, examples: int = 40) -> tuple[FrozenModel, pa.Record
     collate = Collator(Vocabulary(*(Names([*SPECIALS, *names]) for names in lists)))
     network = build_network(settings, collate.vocabulary).eval()  # It needs no dropout.
     optimizer = torch.optim.Adam(network.parameters(), lr=LEARNING_RATE)
-    for _ in range(STEPS):
+    for _ in range(MOST_STEPS):
         optimizer.zero_grad()
         batch = collate(planted_rows(BATCH_SIZE, QUESTIONS | NO_KEY, chance))
         likelihood = network(batch).likelihood
-        (-likelihood.log_probability.mean()).backward()
+        loss = -likelihood.log_probability.mean()
+        if loss < LEARNT:
+            break
+        loss.backward()
         optimizer.step()
     frozen = FrozenModel.copy_of(network, collate, settings.search)
     return frozen, planted_rows(examples, QUESTIONS, chance)
