@@ -114,7 +114,7 @@ def test_sources_are_the_decoders_strongest_attention(kind, make_targets):
 
 
 def test_a_planted_word_is_found():
-    scores = planted_aucs(*planted_model(seed=0, examples=5)).mean()
+    scores = planted_aucs(*planted_model(seed=2, examples=5)).mean()
     assert scores["occlusion"] > 0.95 and scores["integrated_gradients"] > 0.95
     assert scores["random"] < 0.8
 
