@@ -8,9 +8,11 @@ import numpy as np
 from dqg.config.components import instantiate
 from dqg.config.settings import Settings
 from dqg.data.cache import GraphCache
-from dqg.data.overlap import example_hashes, store_hashes
+from dqg.data.ids import UniqueIds
+from dqg.data.overlap import example_hashes
+from dqg.data.rows import content_seed
 from dqg.data.sources import Source, Split
-from dqg.data.store import GraphStore
+from dqg.data.store import GraphStore, content_hash
 from dqg.errors import DqgError
 from dqg.graphs.example import Example
 from dqg.graphs.kinds import builder_from
@@ -34,9 +36,7 @@ def open_splits(settings: Settings, *splits: Split) -> dict[Split, GraphStore]:
 
 def split_hashes(settings: Settings, split: Split) -> np.ndarray:
     """Of a split that is not going to be scored, and so needs no graphs."""
-    items = source_of(settings).model_copy(update={"skip_unanswerable": True}).examples(split)
-    examples = (item for item in items if isinstance(item, Example))
-    return example_hashes(([p.text for p in e.passages], e.answer, e.question) for e in examples)
+    return _hashes(_examples(settings.data, split))
 
 
 def training_hashes(checkpoint: Checkpoint, settings: Settings) -> np.ndarray | None:
@@ -54,12 +54,12 @@ def training_hashes(checkpoint: Checkpoint, settings: Settings) -> np.ndarray | 
     unconfirmed = []
     for data in candidates:
         try:
-            store = open_splits(settings.model_copy(update={"data": data}), "train")["train"]
+            examples, unique = _examples(data, "train"), UniqueIds()
         except DqgError:
             continue
-        if store.content_hash() == recorded:
-            return store_hashes(store)
-        unconfirmed.append(store_hashes(store))
+        if content_hash((unique(e.id), content_seed(e), e.question) for e in examples) == recorded:
+            return _hashes(examples)
+        unconfirmed.append(_hashes(examples))
     if unconfirmed and not recorded:  # With no record to ask, leaving them out is the safe side.
         return np.concatenate(unconfirmed)
     log.warning(
@@ -67,3 +67,12 @@ def training_hashes(checkpoint: Checkpoint, settings: Settings) -> np.ndarray | 
         "or has changed, so they cannot be kept out of scores. data.train=FILE names that file."
     )
     return None
+
+
+def _examples(data: dict[str, Any], split: Split) -> list[Example]:
+    source = instantiate("data", data, Source).model_copy(update={"skip_unanswerable": True})
+    return [item for item in source.examples(split) if isinstance(item, Example)]
+
+
+def _hashes(examples: list[Example]) -> np.ndarray:
+    return example_hashes(([p.text for p in e.passages], e.answer, e.question) for e in examples)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -77,9 +77,14 @@ class GraphStore:
 
     def content_hash(self) -> str:
         """Of the examples' ids and text, whatever file and graph they came with."""
-        digest = hashlib.sha256()
-        for rows in self:
-            columns = rows.select(["id", "file_seed", "question"])
-            named = columns.rename_columns(["id", "seed", "question"])  # Runs store this hash.
-            digest.update(json.dumps(named.to_pydict()).encode())
-        return digest.hexdigest()
+        columns = (self.table[name].to_pylist() for name in ("id", "file_seed", "question"))
+        return content_hash(zip(*columns, strict=True))
+
+
+def content_hash(examples: Iterable[tuple[str, int, str | None]]) -> str:
+    """From each example's id, `content_seed` and question. Runs store it, so it must not change."""
+    digest, rows = hashlib.sha256(), iter(examples)
+    while chunk := list(islice(rows, 128)):
+        columns = zip(("id", "seed", "question"), zip(*chunk, strict=True), strict=True)
+        digest.update(json.dumps(dict(columns)).encode())
+    return digest.hexdigest()

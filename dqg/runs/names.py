@@ -8,6 +8,7 @@ PREDICTIONS, VALID_PREDICTIONS = "predictions.jsonl", "predictions.valid.jsonl"
 GRAPHS, REPORT = "graphs.jsonl", "report.html"
 PROBES, EXPLANATIONS = "probes", "explanations"
 EPOCHS, PICTURES = "epochs.csv", "pictures"  # inside those two
+EXPLAINED = "explained"  # later results of `dqg explain`, which `dqg report` merges
 
 CHECKPOINTS = "checkpoints"
 BEST, LAST = f"{CHECKPOINTS}/best.ckpt", f"{CHECKPOINTS}/last.ckpt"

@@ -10,9 +10,8 @@ import numpy as np
 from dqg.report.page.explanations import Explanations
 from dqg.report.page.results import EXAMPLE, Results
 from dqg.report.page.setup import settings_of
-from dqg.runs.names import BEST, CONFIG, EXPLANATIONS, METRICS, RECORD, UNFINISHED
+from dqg.runs.names import BEST, CONFIG, EXPLAINED, EXPLANATIONS, METRICS, RECORD, UNFINISHED
 
-EXPLAINED = "explained"  # the subfolder of a run that the page's command writes to
 # Settings that `dqg explain` may have otherwise than the run, and still explain its predictions.
 MAY_DIFFER = re.compile(r"(analysis|trainer|logger|callbacks|data|cache_dir|checkpoint\w*|split)\b")
 TOLERANCE = 0.05  # in a node's probability: a run may score in 16 bits, and explains in 32
