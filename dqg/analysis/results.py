@@ -45,14 +45,16 @@ def with_intervals(rows: Iterable[Row], by: Sequence[str] = ("metric",)) -> list
     how many examples it rests on in `affected_examples` or, failing that, in `examples`.
     """
     rows = list(rows)
-    families = defaultdict(list)
+    families: dict[tuple[Any, ...], list[int]] = defaultdict(list)
     for at, row in enumerate(rows):
         for name in (name for name, value in row.items() if isinstance(value, np.ndarray)):
             families[name, *(row.get(column) for column in by)].append(at)
     columns = {}
     for (name, *_), places in families.items():
         values = np.array([rows[at][name] for at in places], dtype=float)
-        sizes = [rows[at].get("affected_examples", rows[at]["examples"]) for at in places]
+        sizes: list[Any] = [
+            rows[at].get("affected_examples", rows[at]["examples"]) for at in places
+        ]
         ends = simultaneous_intervals(values, sizes)
         for at, *found in zip(places, values[:, 0], *ends, strict=True):
             columns[at, name] = _columns(name, *found)

@@ -219,7 +219,8 @@ def test_the_intervals_of_format_1_are_widened_to_hold_together(copy_run):
     plant(run, "probes/edges", "label", "change", effects, examples=50, links=50)
     table = read_table(run / "probes/edges.csv")
     write_table(run / "probes/edges.csv", table.drop(columns="affected_examples"))
-    assert re.findall("`(.*?)`", probes.section(*load(run)).findings[-1]) == ["nsubj"]
+    finding = probes.section(*load(run)).findings[-1]
+    assert re.findall(r"`(.*?)`, which is in up to \d+ examples", finding) == ["nsubj"]
     half = stats.norm.isf(0.025 / table["label"].nunique()) / 1.96
     row = probes.edge_table(*load(run)).query("label == 'nsubj'").iloc[0]
     assert row["change_high"] == pytest.approx(-2 + half, abs=1e-3)

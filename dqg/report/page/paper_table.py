@@ -21,7 +21,7 @@ class PaperTable(Table):
     """A column `X_mark` is shown within `X`. The LaTeX starts with the note, as a comment."""
 
     @property
-    def header(self) -> list[str]:  # type: ignore[override]
+    def header(self) -> list[str]:
         return [name for name in super().header if not name.endswith("_mark")]
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from dqg.metrics.bootstrap import MIN_EXAMPLES
-from dqg.report.page.words import counted, digits_for, estimate, listed
+from dqg.report.page.words import affected, counted, digits_for, estimate, listed
 
 # The least harm that is worth a finding, and its unit.
 POINTS = 0.5, "points"
@@ -30,10 +30,11 @@ def about_features(rows: pd.DataFrame, name: str) -> Iterator[str]:
         return
     digits, parts = digits_for(rows["change"]), []
     for feature in harmful(rows)["feature"].unique():
-        changes = [
-            f"{estimate(row, 'change', digits)} {WHERE[row['probe']]}"
-            for row in rows[rows["feature"] == feature].to_dict("records")
-        ]
+        own = rows[rows["feature"] == feature].to_dict("records")
+        changes = [f"{estimate(row, 'change', digits)} {WHERE[row['probe']]}" for row in own]
+        # A word's tag says more than a node's type, so part of that change is not the type's.
+        if feature == "type" and "word feature tag" in str(own[-1].get("note")):
+            changes[-1] += ", which takes the words' tags too"
         parts.append(f"Permuting `{feature}` changes it by {listed(changes)}.")
     features = f"{len(parts) or 'none'} of the {counted(rows['feature'].nunique(), 'node feature')}"
     confined = " in the graph" * (set(rows["probe"]) == {"permuted"})
@@ -45,7 +46,7 @@ def about_labels(rows: pd.DataFrame, name: str) -> Iterator[str]:
         return
     found, digits = harmful(rows), digits_for(rows["change"])
     parts = [
-        f"Without `{row['label']}`, which is in {counted(row['affected_examples'], 'example')}, it "
+        f"Without `{row['label']}`, which is in {affected(row)}, it "
         f"changes by {estimate(row, 'change', digits)}: {_beside_control(row)}."
         for row in found[:LABELS_NAMED].to_dict("records")
     ]

@@ -9,7 +9,15 @@ from dqg.report.page.charts import Bar, Bars, HeatMap, Shade
 from dqg.report.page.probe_findings import about_features, about_labels, harmful
 from dqg.report.page.results import Results
 from dqg.report.page.setup import settings_of
-from dqg.report.page.words import counted, digits_for, estimate, number, probe_metrics, too_few
+from dqg.report.page.words import (
+    affected,
+    counted,
+    digits_for,
+    estimate,
+    number,
+    probe_metrics,
+    too_few,
+)
 from dqg.runs.names import PROBES
 
 CHANGE = "metric examples baseline change change_low change_high"
@@ -41,7 +49,8 @@ def _table(run: Results, name: str, columns: str) -> pd.DataFrame | None:
     if table is None or "affected_examples" in table:
         return table
     table = table.assign(
-        affected_examples=table.filter(["examples", "links", "relevant"]).min(axis=1)
+        affected_examples=table.filter(["examples", "links", "relevant"]).min(axis=1),
+        affected_is_bound=True,
     )
     factor = ndtri(1 - 0.025 / table.groupby("metric")["metric"].transform("size")) / ndtri(0.975)
     for column in table.columns.intersection(["change", "control", "beyond_control"]):
@@ -145,7 +154,7 @@ def _heat_map(table: pd.DataFrame, column: str, name: str) -> HeatMap:
         (row["label"], row["tag"]): Shade(
             number(row[column], 1),
             row[column],
-            f"{estimate(row, column)}, from {counted(row['affected_examples'], 'example')}; "
+            f"{estimate(row, column)}, from {affected(row)}; "
             f"{row['relevant']:,} of {row['nodes']:,} nodes are relevant",
             bar(row, "", column).clear and row["affected_examples"] >= MIN_EXAMPLES,
         )

@@ -68,6 +68,11 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
+def affected(row: Mapping[Any, Any]) -> str:
+    """How many examples a probe's row rests on. Format 1 stored only enough to bound that."""
+    return "up to " * ("affected_is_bound" in row) + counted(row["affected_examples"], "example")
+
+
 def too_few(examples: int) -> list[str]:
     """A note to stand in place of findings, if there are too few examples for any."""
     note = f"No findings from only {counted(examples, 'example')}: they need {MIN_EXAMPLES}."
