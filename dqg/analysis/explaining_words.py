@@ -20,7 +20,8 @@ SOURCES = 5  # input words listed for each generated word
 
 def goals_of(view: View, rows: pa.RecordBatch) -> list[Goal]:
     """Each example's question, or the decision on its likeliest node."""
-    frozen, found = view.frozen, {}
+    frozen = view.frozen
+    found: dict[int, Goal] = {}
     with full_precision(frozen.device):
         for batch in frozen.batches(rows, view.batch_size):
             goals = _goals(view, Reruns(frozen, batch).once())

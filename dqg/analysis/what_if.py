@@ -114,7 +114,7 @@ def _also_elsewhere(
 ) -> tuple[Batch, Intervention]:
     """What the probe `zeroed_everywhere` takes, added to what `change` takes already."""
     batch, wider = node_probes.everywhere(frozen, batch, feature, change, seed=0)
-    if change.word_feature_mask is not None:
+    if change.word_feature_mask is not None and wider.word_feature_mask is not None:
         wider = replace(wider, word_feature_mask=wider.word_feature_mask * change.word_feature_mask)
     if change.relation_mask is not None:
         wider = replace(wider, relation_mask=change.relation_mask)

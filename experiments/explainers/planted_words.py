@@ -72,8 +72,9 @@ def planted_model(seed: int, examples: int = 20) -> tuple[FrozenModel, pa.Record
     torch.manual_seed(seed)
     chance, settings = random.Random(seed), dqg.compose(*SMALL)
     asked = [*QUESTIONS.values(), *NO_KEY.values()]
-    lists = [*asked, *QUESTIONS, *FILLERS], asked, ["NN"], [], ["next"]
-    collate = Collator(Vocabulary(*(Names([*SPECIALS, *names]) for names in lists)))
+    lists = [[*asked, *QUESTIONS, *FILLERS], asked, ["NN"], ["O"], ["next"]]
+    words, spellings, tags, entities, labels = (Names([*SPECIALS, *names]) for names in lists)
+    collate = Collator(Vocabulary(words, spellings, tags, entities, labels))
     network = build_network(settings, collate.vocabulary).eval()  # It needs no dropout.
     optimizer = torch.optim.Adam(network.parameters(), lr=LEARNING_RATE)
     for _ in range(MOST_STEPS):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import torch
 from captum.attr import LayerFeatureAblation, LayerIntegratedGradients
@@ -19,7 +20,8 @@ class CaptumPeer:
 
     def __init__(self, targets: WordTargets) -> None:
         self.network, self.goal = targets.reruns.network, targets.goal
-        batch, encoder = targets.reruns.batch, self.network.backbone.encoder
+        batch = targets.reruns.batch
+        encoder: Any = self.network.backbone.encoder
         source, self.layer = batch.source, nn.Identity()
         self.copies = cache(lambda count: copy_batch(batch, targets.example.repeat(count))[0])
         if isinstance(source, SubwordSource):

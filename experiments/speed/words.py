@@ -31,8 +31,8 @@ def time_words(work: Workload) -> Row:
 
     pairs = zip(run_ours(), run_captum(STEPS), strict=True)  # This warms both sides up, too.
     difference = max(float((one - other).abs().max() / other.abs().max()) for one, other in pairs)
-    sides = run_ours, *(partial(run_captum, size) for size in BATCH_SIZES)
-    ours, *theirs = best_seconds(*sides, repeats=work.repeats)
+    by_size = [partial(run_captum, size) for size in BATCH_SIZES]
+    ours, *theirs = best_seconds(run_ours, *by_size, repeats=work.repeats)
     fastest, batch_size = min(zip(theirs, BATCH_SIZES, strict=True))
     return at_least(
         TARGET,

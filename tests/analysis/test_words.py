@@ -145,6 +145,15 @@ def test_a_study_checks_the_words_beside_random_and_redrawn_weights(make_frozen,
     assert row.spearman == pytest.approx(np.mean(correlations), abs=1e-3)
 
 
+@pytest.mark.parametrize("family", ["t5", "bart"])
+def test_a_transformers_words_are_checked_too(family, make_targets, make_study):
+    frozen, targets = make_targets(family)
+    tables = make_study(frozen, targets.reruns.batch.rows, word_steps=4, **FAST).explain()
+    assert np.isfinite(tables["word_fidelity"]["fidelity_plus_over_random"]).all()
+    assert tables["word_randomised"]["spearman"].tolist() != [1, 1]
+    assert tables["word_randomised"]["spearman"].notna().all()
+
+
 def test_extras_are_written_but_change_no_summary(make_frozen, make_study, rows, tmp_path):
     frozen, ids = make_frozen(SHORT), rows["id"].to_pylist()
     settings = FAST | {"explain_examples": 2, "check_examples": 0}
