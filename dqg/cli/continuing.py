@@ -36,7 +36,7 @@ def continued_settings(
     settings = Settings.check(with_values(config, filled))
     if earlier:  # A run from before a setting existed had its default.
         earlier.config = Settings.check(earlier.config).model_dump(mode="json")
-        if difference := earlier.other_setting(settings.model_dump(mode="json")):
+        if difference := earlier.other_setting(settings.model_dump(mode="json"), folder.path):
             raise folder.taken(difference)
     return settings
 

@@ -29,7 +29,7 @@ from dqg.model.building import check_network
 from dqg.runs import checkpoint, names
 from dqg.runs.folder import RunFolder
 from dqg.runs.record import RunRecord, new_id
-from dqg.training import GraphDataModule
+from dqg.training import Explaining, GraphDataModule, Probing
 from dqg.training.analysis_callbacks import AnalysisCallback
 from dqg.training.fitting import build_trainer, fit
 from dqg.training.loggers import MetricsLogger, RunInfo
@@ -61,12 +61,11 @@ def train(job: Job) -> float | None:
     if record.finished:
         log.info("This run has finished already. `dqg probe` and `dqg explain` analyse it afresh.")
     else:
-        analysers = [c for c in trainer.callbacks if isinstance(c, AnalysisCallback)]
         with _writing(trainer, folder, record, settings, new=earlier is None):
             # Once scored it never trains again, so the scores stay those of best.ckpt.
             if not folder.has(names.METRICS):
                 _fit_and_score(trainer, data, folder)
-            _analyse(analysers, data, folder, trainer.strategy.root_device)
+            _analyse(data, folder, trainer.strategy.root_device)
 
     if settings.generates and not job.sweep:
         for line in folder.read_lines(names.PREDICTIONS)[:QUESTIONS_SHOWN]:
@@ -154,12 +153,7 @@ def _best_validation(folder: RunFolder, valid: GraphStore) -> Scored | None:
     return None
 
 
-def _analyse(
-    callbacks: list[AnalysisCallback],
-    data: GraphDataModule,
-    folder: RunFolder,
-    device: torch.device,
-) -> None:
+def _analyse(data: GraphDataModule, folder: RunFolder, device: torch.device) -> None:
     settings, best = data.settings, checkpoint.read(folder.path)
     model = Model.from_weights(settings, Vocabulary.from_dict(best.vocabulary), best.weights)
     model.origin = best._replace(state_dict={})
@@ -169,8 +163,8 @@ def _analyse(
         if settings.analysis.mode == "full":
             probe(study := open_study(model, store), folder)
             explain(study, folder, folder.read_lines(names.PREDICTIONS))
-        else:
-            for callback in callbacks:
+        elif settings.analysis.mode == "quick":
+            for callback in (Probing(), Explaining()):
                 callback.write(model, store, folder.path)
     except Exception as error:
         log.debug("The analysis failed", exc_info=True)

@@ -133,7 +133,8 @@ def open_run(job: Job) -> Opened:
             f"model was trained on: name a file of its own with data.{split}=FILE"
         )
     store = data.unseen(split, model.trained_on)
-    named = {key_of(override) for override in job.overrides} & {"data", f"data.{split}"}
+    other_source = model.settings.data["_target_"] != stored.config["data"]["_target_"]
+    named = other_source or f"data.{split}" in map(key_of, job.overrides)
     same = stored.splits.get(split) in (None, data.stores[split].content_hash())
     if not (same or named):
         log.warning(f"The {split} split's examples have changed since {run} was trained")

@@ -123,6 +123,12 @@ RULES = (
         "trainer.enable_checkpointing trainer.barebones",
         "the scores are those of the best checkpoint, which must be saved",
     ),
+    Rule(
+        Kind.REFUSED,
+        "callbacks.*._target_",
+        "StochasticWeightAveraging's average is never validated; use a WeightAveraging",
+        _has_callback("StochasticWeightAveraging"),
+    ),
     Rule(Kind.REFUSED, "trainer.callbacks", "use +callbacks.NAME._target_=CLASS"),
     Rule(Kind.REFUSED, "trainer.logger", "use logger=NAME or +logger.NAME._target_=CLASS"),
     Rule(Kind.NEEDS_GROUP, "heads", "model=multihead or model=gatv2"),

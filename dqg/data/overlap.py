@@ -7,6 +7,7 @@ order, or the same question. Letter case and spacing don't count.
 import hashlib
 import logging
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,6 +29,7 @@ def example_hashes(examples: Iterable[Text]) -> np.ndarray:
     return np.array(hashes, dtype=np.int64).reshape(-1, 2)
 
 
+@lru_cache(maxsize=8)
 def store_hashes(store: GraphStore) -> np.ndarray:
     def texts() -> Iterator[Text]:
         for rows in store:

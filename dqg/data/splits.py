@@ -7,6 +7,7 @@ import numpy as np
 
 from dqg.config.components import instantiate
 from dqg.config.settings import Settings
+from dqg.config.trust import refuse_untrusted
 from dqg.data.cache import GraphCache
 from dqg.data.ids import UniqueIds
 from dqg.data.overlap import example_hashes
@@ -54,6 +55,8 @@ def training_hashes(checkpoint: Checkpoint, settings: Settings) -> np.ndarray | 
     unconfirmed = []
     for data in candidates:
         try:
+            if data["_target_"] != settings.data["_target_"]:  # The user has named only that one.
+                refuse_untrusted({"data": data}, (), "data")
             examples, unique = _examples(data, "train"), UniqueIds()
         except DqgError:
             continue

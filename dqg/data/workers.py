@@ -19,11 +19,11 @@ import loky
 import psutil
 
 from dqg.errors import DqgError
+from dqg.signals import STOP_SIGNALS
 
 MAX_WORKERS = 8
 MEMORY_PER_WORKER = 2**30  # A worker with the small parser takes about half of this.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 OWN_CGROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 Chunk = TypeVar("Chunk")

@@ -16,7 +16,7 @@ from dqg.config.rules import Kind, rule_for
 from dqg.errors import DqgError
 from dqg.runs.migrations import migrate_record
 from dqg.runs.names import FORMAT_VERSION, RECORD
-from dqg.runs.paths import without_paths
+from dqg.runs.paths import relative_paths
 
 DATA_FILES = ("data.train", "data.valid", "data.test")
 
@@ -76,9 +76,12 @@ class RunRecord(BaseModel):
             self.resumed_with.append(changes)
         return changes
 
-    def other_setting(self, config: dict[str, Any]) -> str | None:
+    def other_setting(self, config: dict[str, Any], folder: Path) -> str | None:
         """The first setting that this run had and `config` doesn't."""
         ours, theirs = _deciding(self.config), _deciding(config)
+        for key, path in relative_paths(config, folder).items():
+            if key in ours and self.paths.get(key) == path:  # It has moved along with the run.
+                theirs[key] = ours[key]
         for key in sorted(ours):
             if ours[key] != theirs.get(key):
                 return f"{key}={ours[key]}"
@@ -87,6 +90,6 @@ class RunRecord(BaseModel):
 
 def _deciding(config: dict[str, Any]) -> dict[str, Any]:
     """The settings that make a run what it is. Its data is known by hash, wherever it lies."""
-    flat = flatten(without_paths(config))
+    flat = flatten(config)
     flat |= {key: "FILE" for key in DATA_FILES if flat.get(key)}
     return {key: value for key, value in flat.items() if not rule_for(key, Kind.FREE_ON_RESUME)}

@@ -10,8 +10,7 @@ from torch import Tensor
 
 class WeightAverage(WeightAveraging):
     """Lightning's own keeps its average after `fit`, and would then score that in place of any
-    model that is given to `validate`. It also puts the average in every checkpoint's
-    `state_dict`, where `last.ckpt` has the weights that are being trained."""
+    model that is given to `validate`."""
 
     def __init__(self, decay: float) -> None:
         super().__init__(use_buffers=False, multi_avg_fn=self._blend)
@@ -24,6 +23,7 @@ class WeightAverage(WeightAveraging):
 
     def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
         self._average_model, self._latest_update_step = None, 0
+        self._device = trainer.strategy.root_device  # The module has not been moved there yet.
         super().setup(trainer, module, stage)
 
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
@@ -42,21 +42,22 @@ class WeightAverage(WeightAveraging):
     def on_load_checkpoint(
         self, trainer: Trainer, module: LightningModule, stored: dict[str, Any]
     ) -> None:
-        if self._average_model is None:
-            return
-        if "average" in stored:
-            stored = stored | {
-                "state_dict": stored["average"],
-                "current_model_state": stored["state_dict"],
-            }
-        super().on_load_checkpoint(trainer, module, stored)
+        if self._average_model is not None:
+            super().on_load_checkpoint(trainer, module, stored)
 
 
 def keep_latest_weights(stored: dict[str, Any]) -> None:
-    """For `last.ckpt`."""
+    """Lightning puts the average in `state_dict`, where `last.ckpt` has the latest weights."""
     if "current_model_state" in stored:
         stored["average"] = stored["state_dict"]
         stored["state_dict"] = stored.pop("current_model_state")
+
+
+def restore_average(stored: dict[str, Any]) -> None:
+    """Undo `keep_latest_weights`, for the callback that is about to read the checkpoint."""
+    if "average" in stored:
+        stored["current_model_state"] = stored["state_dict"]
+        stored["state_dict"] = stored.pop("average")
 
 
 def keep_scored_weights(trainer: Trainer, stored: dict[str, Any]) -> None:

@@ -56,6 +56,7 @@ class Checkpoints(ModelCheckpoint):
         self._saving_last = False
 
     def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
+        self._callers_handler = signal.getsignal(signal.SIGTERM)
         if stage == "fit":
             self.monitor, self.save_top_k = module.settings.monitor, 0  # 0: no warning of files
             super().setup(trainer, module, stage)
@@ -64,9 +65,7 @@ class Checkpoints(ModelCheckpoint):
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         self._choose_paths(trainer)
         self._saved_at = time.monotonic()
-        if threading.current_thread() is threading.main_thread():
-            for number in STOP_SIGNALS:  # Lightning restores the handlers when it ends.
-                signal.signal(number, self._note_signal)
+        _handle(STOP_SIGNALS, self._note_signal)
 
     def on_train_batch_start(self, trainer: Trainer, module: Any, batch: Any, index: int) -> None:
         # Lightning counts the step before which a run was saved twice once it is resumed.
@@ -85,9 +84,21 @@ class Checkpoints(ModelCheckpoint):
             self.progress.epoch, self.progress.batch = trainer.current_epoch, index
             self._save_last(trainer, module, stop)
 
-    def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+    def on_train_batch_end(
+        self, trainer: Trainer, module: Any, outputs: Any, batch: Any, index: int
+    ) -> None:
         # Lightning validates before an early stop, but not after the last step as such.
-        trainer.should_stop |= trainer.global_step == trainer.estimated_stepping_batches
+        in_last_epoch = trainer.current_epoch + 1 == trainer.max_epochs
+        is_last = in_last_epoch and index + 1 == trainer.num_training_batches
+        trainer.should_stop |= is_last or trainer.global_step == trainer.max_steps
+
+    def on_validation_start(self, trainer: Trainer, module: Any) -> None:
+        if trainer.state.fn != "fit":
+            self.on_test_start(trainer, module)
+
+    def on_test_start(self, trainer: Trainer, module: Any) -> None:
+        # Lightning's handler would have the process go on, or wait for ever for the other ones.
+        _handle([signal.SIGTERM], self._callers_handler)
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
         """`last.ckpt` is saved when the next epoch starts."""
@@ -167,6 +178,13 @@ class Checkpoints(ModelCheckpoint):
         if self.signal == number == signal.SIGINT:  # A second Ctrl-C doesn't wait for the save.
             raise SystemExit(128 + number)
         self.signal = self.signal or number
+
+
+def _handle(signals: list[Any], handler: Any) -> None:
+    """Until Lightning's loop ends and restores the handlers that it found."""
+    if threading.current_thread() is threading.main_thread():
+        for number in signals:
+            signal.signal(number, handler)
 
 
 class CheckpointFiles(TorchCheckpointIO):

@@ -1,20 +1,18 @@
 """The LightningDataModule: the settings' splits as graphs, a vocabulary and batches."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from pytorch_lightning import LightningDataModule
-from torch.utils.data import DataLoader, DistributedSampler
+from torch.utils.data import DataLoader
 
-from dqg.config.nested import flatten
 from dqg.config.settings import Settings
-from dqg.data.batch import Batch, Collator
+from dqg.data.batch import Batch
 from dqg.data.describing import describe
 from dqg.data.overlap import is_among, store_hashes, without_trained
-from dqg.data.sampling import TrainingBatches, parts_by_size, scoring_batches
+from dqg.data.sampling import TrainingBatches, scoring_batches
 from dqg.data.sources import Split
 from dqg.data.spelling import Spelling, check_spelling
 from dqg.data.splits import open_splits, source_of, split_hashes
@@ -22,18 +20,13 @@ from dqg.data.store import GraphStore
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
 from dqg.training.initial_weights import initial_vocabulary
+from dqg.training.loaders import AlreadyShared, BatchMaker, Parts
 from dqg.training.workers import worker_options
 
 log = logging.getLogger(__name__)
 
 SCORING_BATCH_SIZE = 64
 PRETRAINED_SCORING_BATCH_SIZE = 16  # Their beams hold far more than the GRU's.
-
-Parts = Batch | list[Batch]  # A training batch whose examples differ greatly in length is a list.
-
-
-def parts_of(batch: Parts) -> list[Batch]:
-    return [batch] if isinstance(batch, Batch) else list(batch)
 
 
 class GraphDataModule(LightningDataModule):
@@ -89,10 +82,10 @@ class GraphDataModule(LightningDataModule):
     def vocabulary(self) -> Vocabulary:
         return initial_vocabulary(self.settings, self.training_store)
 
-    @cached_property
+    @property
     def hashes(self) -> np.ndarray:
         """Of the training examples."""
-        return np.unique(store_hashes(self.training_store))
+        return store_hashes(self.training_store)
 
     @cached_property
     def content_hashes(self) -> dict[str, str]:
@@ -133,7 +126,6 @@ class GraphDataModule(LightningDataModule):
 
     def setup(self, stage: str) -> None:
         self._start = 0, 0
-        self._refuse_other_input()
         if stage == "fit" and "test" in self.open_for_training():
             self._lengths("train", self.training_store)
             self._lengths("test", self.stores["test"])  # A test example may be too long for BART.
@@ -145,11 +137,11 @@ class GraphDataModule(LightningDataModule):
         order = TrainingBatches(
             source, written, settings.batch_size, settings.seed, self._share, self._start
         )
-        collate = partial(_in_parts, store, self._collator, source)
+        collate = BatchMaker(settings, self._vocabulary, "train", store, source)
         if self.trainer and self.trainer.overfit_batches:  # the same batches in every epoch
             order.start, order.epoch = (0, 0), 0
             return self._loader(list(order), None, collate)
-        return self._loader(np.arange(len(store)), _AlreadyShared(order), collate)
+        return self._loader(np.arange(len(store)), AlreadyShared(order), collate)
 
     def val_dataloader(self) -> DataLoader[Batch]:
         return self._scoring_loader("valid")
@@ -163,7 +155,8 @@ class GraphDataModule(LightningDataModule):
         store = self.unseen(split, None)
         source, size = self._lengths(split, store)[0], self._scoring_size
         batches = np.split(np.arange(len(store)), range(size, len(store), size))
-        return self._shared_loader(batches, partial(_in_parts, store, self._collator, source))
+        maker = BatchMaker(self.settings, self._vocabulary, split, store, source)
+        return self._shared_loader(batches, maker)
 
     def state_dict(self) -> dict[str, Any]:
         """Where training stands, so that it resumes with the next batch."""
@@ -181,13 +174,12 @@ class GraphDataModule(LightningDataModule):
         return self.trainer.lightning_module if self.trainer else None
 
     @property
-    def _collator(self) -> Collator:
-        vocabulary = getattr(self._module, "vocabulary", None) or self.vocabulary
-        return Collator(vocabulary, self.settings.edges, self.settings.labels)
+    def _vocabulary(self) -> Vocabulary:
+        return getattr(self._module, "vocabulary", None) or self.vocabulary
 
     @property
     def _scoring_size(self) -> int:
-        pretrained = self._collator.vocabulary.pretrained
+        pretrained = self._vocabulary.pretrained
         return PRETRAINED_SCORING_BATCH_SIZE if pretrained else SCORING_BATCH_SIZE
 
     @property
@@ -196,69 +188,27 @@ class GraphDataModule(LightningDataModule):
             return slice(None)
         return slice(self.trainer.global_rank, None, self.trainer.world_size)
 
-    def _refuse_other_input(self) -> None:
-        """A model that is given other graphs than it expects would be scored without a word."""
-        theirs = getattr(self._module, "settings", self.settings)
-        ours, theirs = (
-            flatten(side.model_dump(include={"graph", "edges", "labels"}))
-            for side in (self.settings, theirs)
-        )
-        for key in sorted(ours.keys() & theirs.keys() - {"graph.parser"}):
-            if ours[key] != theirs[key]:
-                raise DqgError(
-                    f"the data has {key}={ours[key]}, and the module {key}={theirs[key]}: "
-                    "use GraphDataModule(module.settings), or change the module's as you load it"
-                )
-
     def _lengths(self, split: Split, store: GraphStore) -> tuple[np.ndarray, np.ndarray]:
         """Of the sources and the questions, in the words or subwords that the model reads."""
-        if spelt := self.spelling(split, store, self._collator.vocabulary):
+        if spelt := self.spelling(split, store, self._vocabulary):
             return spelt.source, spelt.question
         return store.lengths("tokens"), store.lengths("question_tokens")
 
     def _scoring_loader(self, split: Split) -> DataLoader[Batch]:
         store = self.scored(split)
         batches = scoring_batches(self._lengths(split, store)[0], self._scoring_size)
-        return self._shared_loader(batches, partial(_collate, store, self._collator))
+        return self._shared_loader(
+            batches, BatchMaker(self.settings, self._vocabulary, split, store)
+        )
 
-    def _shared_loader(self, batches: list[np.ndarray], collate: Any) -> DataLoader[Any]:
+    def _shared_loader(self, batches: list[np.ndarray], collate: BatchMaker) -> DataLoader[Any]:
         own = batches[self._share] or [np.zeros(0, int)]
         alone = self._share.step in (None, 1)
-        return self._loader(own, None if alone else _AlreadyShared(range(len(own))), collate)
+        return self._loader(own, None if alone else AlreadyShared(range(len(own))), collate)
 
-    def _loader(self, dataset: Any, sampler: Any, collate: Any) -> DataLoader[Any]:
+    def _loader(self, dataset: Any, sampler: Any, collate: BatchMaker) -> DataLoader[Any]:
         """`dataset[index]`, for each of the sampler's indices, is the positions of one batch."""
         device = self.trainer.strategy.root_device.type if self.trainer else "cpu"
         return DataLoader(
             dataset, batch_size=None, sampler=sampler, collate_fn=collate, **worker_options(device)
         )
-
-
-class _AlreadyShared(DistributedSampler[Any]):
-    """This process's own indices. Lightning would split any other kind of sampler once more."""
-
-    def __init__(self, indices: TrainingBatches | Sequence[int]) -> None:
-        self.indices = indices
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.indices)
-
-    def __len__(self) -> int:
-        return len(self.indices)
-
-    def set_epoch(self, epoch: int) -> None:
-        if isinstance(self.indices, TrainingBatches):
-            self.indices.set_epoch(epoch)
-
-
-def _collate(store: GraphStore, collate: Collator, positions: np.ndarray) -> Batch:
-    """With no positions it gives a filler, which counts for nothing."""
-    return collate(store.take(positions if len(positions) else [0]), positions)
-
-
-def _in_parts(
-    store: GraphStore, collate: Collator, lengths: np.ndarray, positions: np.ndarray
-) -> Parts:
-    if len(positions) and len(parts := parts_by_size(lengths[positions])) > 1:
-        return [_collate(store, collate, positions[part]) for part in parts]
-    return _collate(store, collate, positions)

@@ -20,7 +20,7 @@ from dqg.training.analysis_callbacks import AnalysisCallback
 from dqg.training.checkpoints import Checkpoints, Progress
 from dqg.training.components import build, call, with_objects
 from dqg.training.data import GraphDataModule
-from dqg.training.hardware import check_trainer, choose_accelerator, describe_hardware
+from dqg.training.hardware import check_slurm, check_trainer, choose_accelerator, describe_hardware
 from dqg.training.loggers import MetricsLogger, RunInfo
 from dqg.training.module import QuestionModule
 from dqg.training.optimizer import optimizer_for
@@ -71,6 +71,7 @@ def build_trainer(settings: Settings, run: RunInfo) -> Trainer:
     options = {"default_root_dir": run.folder, **settings.trainer}
     trainer = trainer_for(options, callbacks=callbacks, logger=loggers)
 
+    check_slurm(trainer)
     if settings.batch_size < trainer.world_size:
         raise DqgError(
             f"batch_size is over all devices, so it must be {trainer.world_size} or more"

@@ -49,7 +49,6 @@ def check_trainer(trainer: Trainer) -> None:
             f"trainer.strategy is {type(trainer.strategy).__name__}: scoring and checkpoints "
             "need the whole model in each process, so use auto or a kind of ddp"
         )
-    _check_slurm(trainer)
 
 
 def gather(trainer: Trainer, ours: Any) -> list[Any]:
@@ -60,7 +59,7 @@ def gather(trainer: Trainer, ours: Any) -> list[Any]:
     return every
 
 
-def _check_slurm(trainer: Trainer) -> None:
+def check_slurm(trainer: Trainer) -> None:
     """Under SLURM, Lightning starts no process itself and takes each task for one device's."""
     managed = SLURMEnvironment.detect()  # It is not in an interactive job.
     tasks = os.environ.get("SLURM_STEP_NUM_TASKS") or (managed and os.environ["SLURM_NTASKS"]) or 1

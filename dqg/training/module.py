@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from pytorch_lightning import Callback, LightningModule
+from pytorch_lightning.callbacks import WeightAveraging
 from pytorch_lightning.utilities import move_data_to_device
 from torch import Tensor
 from torch.optim import Optimizer
@@ -17,6 +18,7 @@ from dqg.api import Model
 from dqg.config.settings import Settings
 from dqg.config.trust import refuse_untrusted, stored_settings
 from dqg.data.batch import Batch
+from dqg.data.overlap import store_hashes
 from dqg.data.sampling import WORDS_PER_PASS
 from dqg.data.splits import training_hashes
 from dqg.data.vocabulary import Vocabulary
@@ -27,13 +29,14 @@ from dqg.model.loss import loss_terms, loss_weights
 from dqg.model.network import Output
 from dqg.runs import checkpoint
 from dqg.runs.checkpoint_migrations import migrate_checkpoint
-from dqg.training.averaging import keep_scored_weights
+from dqg.training.averaging import keep_scored_weights, restore_average
 from dqg.training.checkpoints import use_safe_files
-from dqg.training.data import GraphDataModule, Parts, parts_of
+from dqg.training.data import GraphDataModule
 from dqg.training.default_callbacks import default_callbacks
 from dqg.training.epoch_scores import BatchSums, EpochScores, split_scores, summarise
-from dqg.training.hardware import check_trainer, gather
+from dqg.training.hardware import check_slurm, check_trainer, gather
 from dqg.training.initial_weights import load_initial_weights
+from dqg.training.loaders import Parts, check_loader, parts_of, refuse_other_input
 from dqg.training.loggers import log_figures
 from dqg.training.optimizer import build_optimizer, clip_gradients, gradient_norm, named_rates
 from dqg.training.predictions import Line, predict
@@ -81,6 +84,7 @@ class QuestionModule(LightningModule):
         check_trainer(self.trainer)
         use_safe_files(self.trainer)
         if stage == "fit":
+            check_slurm(self.trainer)
             check_network(self.settings)
         if stage == "fit" and isinstance(data := self.trainer.datamodule, GraphDataModule):
             self.note_training_data(data)
@@ -93,6 +97,10 @@ class QuestionModule(LightningModule):
     def on_fit_start(self) -> None:
         for logger in self.loggers if self.trainer.enable_autolog_hparams else []:
             logger.log_hyperparams(self.settings.model_dump(mode="json"))
+
+    def on_train_start(self) -> None:
+        maker = check_loader(self.trainer.train_dataloader, self.settings, self.vocabulary)
+        self.trained_on = _union(self.trained_on, store_hashes(maker.store))
 
     def on_train_batch_start(self, batch: Parts, batch_idx: int) -> None:
         # Each step has its own seed, so a resumed run drops out what an unbroken one would.
@@ -192,10 +200,13 @@ class QuestionModule(LightningModule):
         return [lines[position] for position in sorted(lines)]
 
     def on_validation_start(self) -> None:
-        self._scored = {}  # An earlier loop may have been stopped halfway.
+        self._start_scoring(self.trainer.val_dataloaders)
 
     def on_test_start(self) -> None:
-        self._scored = {}
+        self._start_scoring(self.trainer.test_dataloaders)
+
+    def on_predict_start(self) -> None:
+        check_loader(self.trainer.predict_dataloaders, self.settings, self.vocabulary)
 
     def on_validation_epoch_end(self) -> None:
         self._finish_scoring("val")
@@ -219,6 +230,10 @@ class QuestionModule(LightningModule):
         terms = loss_terms(output, batch)
         pairs = [torch.stack([part.float() for part in terms[name]]) for name in self.loss_weights]
         return BatchSums(torch.stack(pairs, dim=1), output.selection, batch.graphs.relevant)
+
+    def _start_scoring(self, loader: object) -> None:
+        check_loader(loader, self.settings, self.vocabulary, self.trained_on)
+        self._scored = {}  # An earlier loop may have been stopped halfway.
 
     def _finish_scoring(self, stage: str) -> None:
         every = gather(self.trainer, self._scored)
@@ -248,10 +263,13 @@ class QuestionModule(LightningModule):
                 "the checkpoint has another vocabulary than this module: "
                 "use QuestionModule.load_from_checkpoint"
             )
+        refuse_other_input("checkpoint", found.config, self.settings)
         if self.trainer.state.fn != "fit":
             self.splits, self.trained_on = found.splits, training_hashes(found, self.settings)
             return
         self.trained_on = _union(self.trained_on, found.trained_on)
+        if any(isinstance(callback, WeightAveraging) for callback in self.trainer.callbacks):
+            restore_average(stored)
         self.epoch_scores.reset()
         # The number of processes may have changed, so each takes every nth of the saved sums.
         for sums in stored.get("epoch_scores", [])[self.global_rank :: self.trainer.world_size]:

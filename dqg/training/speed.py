@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 
-from dqg.training.data import Parts, parts_of
+from dqg.training.loaders import Parts, parts_of
 from dqg.training.loggers import log_figures
 
 

@@ -11,8 +11,8 @@ from dqg.data.batch import Batch
 from dqg.data.subwords import SubwordSource
 from dqg.data.vocabulary import END, PAD
 from dqg.model.pretrained import PretrainedBackbone
-from dqg.training.data import parts_of
 from dqg.training.initial_weights import initial_vocabulary
+from dqg.training.loaders import parts_of
 from dqg.training.module import QuestionModule
 from experiments.speed.clock import best_seconds
 from experiments.speed.results import Row, at_least

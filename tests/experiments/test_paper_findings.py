@@ -9,6 +9,7 @@ import pytest
 import yaml
 from scipy import stats
 
+import dqg
 from dqg.errors import DqgError
 from experiments.paper import (
     claim_tables,
@@ -25,7 +26,6 @@ from experiments.paper.findings import ROLES_FROM_THE_PARSE, find, find_all
 from experiments.paper.page import write_page
 from experiments.paper.runs import PARAMETERS, RULE, Run, Runs
 from experiments.paper.verdicts import FAILS, HOLDS, UNTOLD
-from experiments.speed.workload import compose_settings
 
 SCORES = ("selection_ap", "selection_f1", "selection_acc", "bleu4", "rouge_l")
 SPLITS = ("train", "valid", "test")
@@ -33,7 +33,7 @@ SPLITS = ("train", "valid", "test")
 
 @cache
 def published_settings():
-    return compose_settings("experiment=paper").model_dump(mode="json")
+    return dqg.compose("experiment=paper").model_dump(mode="json")
 
 
 def write_arm(folder, arm, scores, best_epochs=(3, 3, 3), data="hash", finished=True, **config):

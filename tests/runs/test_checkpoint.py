@@ -12,6 +12,7 @@ import pytorch_lightning as pl
 import torch
 
 import dqg
+from dqg.data.splits import training_hashes
 from dqg.runs import checkpoint
 from dqg.runs.names import BEST
 from dqg.training import GraphDataModule, QuestionModule
@@ -119,6 +120,14 @@ def test_a_checkpoint_cannot_name_other_code(
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(dqg.DqgError, match=message):
         dqg.load(tampered(lambda config: config[section].update({key: value})))
+
+
+def test_starting_from_a_checkpoint_imports_nothing_that_it_names(compose, tmp_path, monkeypatch):
+    (tmp_path / "their_data.py").write_text("raise SystemError('imported')")
+    monkeypatch.syspath_prepend(tmp_path)
+    stored = checkpoint.read(FORMAT_1 / "finished")
+    stored.config["data"]["_target_"] = "their_data.Source"
+    assert training_hashes(stored, compose()) is None
 
 
 def test_a_checkpoint_cannot_read_the_environment(tampered, run_dqg, files, tmp_path, monkeypatch):

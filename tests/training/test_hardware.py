@@ -6,6 +6,7 @@ import torch
 from dqg.devices import working_device
 from dqg.errors import DqgError
 from dqg.training.fitting import trainer_for
+from dqg.training.hardware import check_slurm
 
 QUIET = {"logger": False, "enable_checkpointing": False}
 
@@ -40,7 +41,8 @@ def test_slurms_tasks_must_match_the_devices(monkeypatch, job, tasks, devices, f
         monkeypatch.setenv(f"SLURM_{name}", str(value))
     options = {"accelerator": "cpu", "devices": devices}
     if fits:
-        assert trainer_for(options, **QUIET).world_size == devices
+        check_slurm(trainer := trainer_for(options, **QUIET))
+        assert trainer.world_size == devices
     else:
         with pytest.raises(DqgError, match=r"SLURM started \d task|--ntasks-per-node"):
-            trainer_for(options, **QUIET)
+            check_slurm(trainer_for(options, **QUIET))

@@ -8,7 +8,13 @@ import pandas as pd
 import pytest
 import pytorch_lightning as pl
 import torch
-from pytorch_lightning.callbacks import EarlyStopping, LearningRateMonitor, ModelCheckpoint
+from pytorch_lightning.callbacks import (
+    EarlyStopping,
+    EMAWeightAveraging,
+    GradientAccumulationScheduler,
+    LearningRateMonitor,
+    ModelCheckpoint,
+)
 from pytorch_lightning.loggers import CSVLogger
 from pytorch_lightning.tuner import Tuner
 from torch.testing import assert_close
@@ -17,7 +23,7 @@ import dqg
 from dqg.runs import checkpoint
 from dqg.runs.names import BEST, LAST
 from dqg.training import Explaining, GraphDataModule, Probing, QuestionModule
-from dqg.training.data import parts_of
+from dqg.training.loaders import parts_of
 
 RECIPE = ("optimizer.warmup_steps=3", "optimizer.lr=0.01", "task=selection")
 
@@ -25,6 +31,12 @@ RECIPE = ("optimizer.warmup_steps=3", "optimizer.lr=0.01", "task=selection")
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+class Stop(pl.Callback):
+    def on_train_batch_end(self, trainer, *_):
+        if trainer.global_step == 8:
+            signal.raise_signal(signal.SIGTERM)
 
 
 def make_trainer(**arguments):
@@ -99,11 +111,6 @@ def test_the_users_own_checkpoint_resumes_exactly(compose, by_command, every):
 
 
 def test_a_signal_saves_and_the_script_resumes_exactly(compose, by_command):
-    class Stop(pl.Callback):
-        def on_train_batch_end(self, trainer, *_):
-            if trainer.global_step == 8:
-                signal.raise_signal(signal.SIGTERM)
-
     with pytest.raises(SystemExit, match="143"):
         fit(compose(*RECIPE), callbacks=[Stop()], logger=False)
     trainer, _ = fit(compose(*RECIPE), ckpt_path=LAST, logger=False)
@@ -168,9 +175,43 @@ def test_data_or_a_checkpoint_of_another_kind_is_refused(compose, by_command):
     module = QuestionModule.load_from_checkpoint(by_command / BEST)
     with pytest.raises(dqg.DqgError, match="the data has edges=none, and the module edges=parsed"):
         make_trainer().test(module, GraphDataModule(compose("edges=none")))
+    data = GraphDataModule(settings := compose(*RECIPE, "edges=none"))
+    with pytest.raises(dqg.DqgError, match="the checkpoint has edges=parsed"):
+        make_trainer().test(QuestionModule(settings, data.vocabulary), data, by_command / BEST)
     data = GraphDataModule(settings := compose(*RECIPE, "vocabulary.max_words=20"))
     with pytest.raises(dqg.DqgError, match="another vocabulary"):
         make_trainer().test(QuestionModule(settings, data.vocabulary), data, by_command / BEST)
+
+
+def test_a_loader_serves_only_the_module_that_it_suits(compose, by_command, files):
+    settings, module = compose(*RECIPE), QuestionModule.load_from_checkpoint(by_command / BEST)
+    data = GraphDataModule(settings)
+    by_loader = make_trainer().test(module, data.test_dataloader(), verbose=False)
+    assert by_loader == make_trainer().test(module, data, verbose=False)
+
+    swapped = GraphDataModule(
+        compose(*RECIPE, f"data.train={files['test']}", f"data.test={files['train']}")
+    )
+    with pytest.raises(dqg.DqgError, match="doesn't spell with the module's vocabulary"):
+        make_trainer().test(module, swapped.test_dataloader())
+    swapped.vocabulary = module.vocabulary
+    with pytest.raises(dqg.DqgError, match="examples that the module was trained on"):
+        make_trainer().test(module, swapped.test_dataloader())
+
+
+def test_the_users_own_averaging_resumes_exactly(compose):
+    unbroken, _ = fit(compose(*RECIPE), callbacks=[EMAWeightAveraging(decay=0.9)])
+    with pytest.raises(SystemExit):
+        fit(compose(*RECIPE), callbacks=[EMAWeightAveraging(decay=0.9), Stop()], logger=False)
+    fit(compose(*RECIPE), LAST, callbacks=[EMAWeightAveraging(decay=0.9)], logger=False)
+    same_weights(BEST, unbroken.checkpoint_callback.best_model_path)
+
+
+def test_growing_accumulation_ends_no_epoch_early(compose):
+    growing = GradientAccumulationScheduler({0: 1, 1: 3})
+    assert (
+        fit(compose(*RECIPE, "patience=9"), callbacks=[growing], max_epochs=5)[0].current_epoch == 5
+    )
 
 
 @pytest.mark.parametrize("words_per_pass", [10**6, 100], ids=["kept", "recomputed"])

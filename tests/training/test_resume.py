@@ -148,6 +148,15 @@ def test_other_data_under_the_same_name_is_another_run(run_dqg, train_arguments,
     assert "other data" in run_dqg(*command)
 
 
+def test_another_start_of_the_same_name_is_another_run(run_dqg, train_arguments, trained, tmp_path):
+    first, second = (shutil.copytree(trained, tmp_path / seed / "start") for seed in "01")
+    command = train_arguments(
+        tmp_path / "run", "model=multihead", "heads=2", "trainer.max_epochs=0"
+    )
+    assert run_dqg(*command, f"init_from={first}") == 0
+    assert "already holds a run with init_from" in run_dqg(*command, f"init_from={second}")
+
+
 def test_other_titles_make_another_run(run_dqg, train_arguments, files, tmp_path):
     valid, lines = tmp_path / "valid.jsonl", Path(files["valid"]).read_text().splitlines()
     valid.write_text("\n".join(lines))
