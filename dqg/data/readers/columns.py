@@ -10,15 +10,17 @@ from pydantic_core import to_jsonable_python
 from dqg.data.readers.records import CONFLICT, Fields, Number
 
 SURROGATE = re.compile("[\ud800-\udfff]")
+# What pandas calls its row index in CSV, in Parquet, and in a CSV file that it has read back.
+ROW_INDEX = re.compile(r"|__index_level_\d+__|unnamed: \d+")
 LONGEST_NUMBER = 100  # Python refuses to convert integers with thousands of digits.
 
 
 def other_columns(fields: Fields, consumed: Collection[str]) -> dict[str, Any]:
-    """A column without a name is left out: it is the row index that pandas wrote."""
+    """The columns that the layout has not read, less the row index that pandas wrote."""
     return {
         _json_value(name): _trimmed(_json_value(value))
         for name, value in fields.items()
-        if name and name not in consumed
+        if name not in consumed and not ROW_INDEX.fullmatch(name)
     }
 
 

@@ -17,9 +17,8 @@ from dqg.errors import DqgError
 
 GZIP_MAGIC = b"\x1f\x8b"
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-SAMPLE_BYTES = 1 << 16
-# UTF-8's common characters. Read as cp1252 they are "Ã©" or "â€™", which nobody writes.
-UTF8_CHARACTER = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|[\xe1-\xe7\xef\xf0][\x80-\xbf]{2}")
+SAMPLE_CHARACTERS = 1 << 14
+STRAY_BYTE = re.compile("[\udc80-\udcff]")  # what surrogateescape makes of one
 ADVICE = "save it in UTF-8"
 
 
@@ -61,31 +60,38 @@ def bounded_lines(file: TextIO) -> Iterator[str]:
 
 @lru_cache
 def _encoding(path: Path, version: tuple[int, ...]) -> str:
-    """Chosen by the first line that is not ASCII, and remembered until `version` changes."""
-    with open_bytes(path) as file:
-        line, sample = 1, b""
-        for piece in _pieces(file):
+    """Remembered until `version` changes."""
+    sample, line, characters, strays = _survey(path)
+    encoding = chardet.detect(
+        sample, include_encodings=ENCODINGS, no_match_encoding="utf-8", compat_names=False
+    )["encoding"]
+    if encoding is None:
+        raise DqgError(f"{path}: not text in UTF-8, UTF-16 or cp1252; {ADVICE}")
+    # Damaged UTF-8 is usually valid cp1252, so every detector takes it for that. In real cp1252,
+    # bytes form a UTF-8 character only by chance: a few in a small file, under 5% in a large one.
+    if encoding != "cp1252" or strays > characters * min(characters, 20):
+        return encoding
+    if characters > strays:
+        return "utf-8"  # Each stray byte is then refused with its record.
+    raise DqgError(f"{path}, line {line}: a stray byte in UTF-8 text; mend it and {ADVICE}")
+
+
+def _survey(path: Path) -> tuple[bytes, int, int, int]:
+    """The file read as UTF-8: a sample, the first stray byte's line, and how many characters
+    beyond ASCII and how many stray bytes it has.
+
+    The sample is the first line that is not ASCII, and the first that is not UTF-8.
+    """
+    sample, line, characters, strays = "", 1, 0, 0
+    with open_bytes(path) as file, io.TextIOWrapper(file, "utf-8", "surrogateescape") as text:
+        while piece := text.readline(SAMPLE_CHARACTERS):
             if not piece.isascii():
-                # The space keeps a line that begins "ID3" or "OTTO" from passing for binary data,
-                # and three more bytes complete a character that the piece's end cuts in two.
-                sample = b" " * piece[:1].isascii() + piece + file.read(3)
-                break
-            line += piece.endswith(b"\n")
-        encoding = chardet.detect(
-            sample, include_encodings=ENCODINGS, no_match_encoding="utf-8", compat_names=False
-        )["encoding"]
-        if encoding is None:
-            raise DqgError(f"{path}: not text in UTF-8, UTF-16 or cp1252; {ADVICE}")
-        # Damaged UTF-8 is usually valid cp1252, so every detector takes it for that.
-        if encoding == "cp1252" and _has_utf8(file):
-            raise DqgError(f"{path}, line {line}: a stray byte in UTF-8 text; mend it and {ADVICE}")
-    return encoding
-
-
-def _has_utf8(file: BinaryIO) -> bool:
-    file.seek(0)
-    return any(map(UTF8_CHARACTER.search, _pieces(file)))
-
-
-def _pieces(file: BinaryIO) -> Iterator[bytes]:
-    return iter(lambda: file.readline(SAMPLE_BYTES), b"")
+                found = len(STRAY_BYTE.findall(piece))
+                if not sample or (found and not strays):
+                    # The spaces keep a line that begins "ID3" from passing for binary data, and a
+                    # stray byte at its end from passing for a character that was cut in two.
+                    sample += " " * piece[0].isascii() + piece + " "
+                characters += len(piece) - len(piece.encode("ascii", "ignore")) - found
+                strays += found
+            line += not strays and piece.endswith("\n")
+    return sample.encode("utf-8", "surrogateescape"), line, characters, strays

@@ -11,6 +11,7 @@ from typing import Any
 
 from dqg.data.readers import sgdqg_files
 from dqg.data.readers.arrow_files import PARQUET_MAGIC, arrow_records, dataset_files
+from dqg.data.readers.cells import json_record, single_values
 from dqg.data.readers.columns import other_columns
 from dqg.data.readers.hotpot import Hotpot, is_hotpot
 from dqg.data.readers.json_files import json_records
@@ -62,7 +63,7 @@ def read_examples(
         try:
             if record.error:
                 raise record.error
-            fields, answer_flaw = _one_answer(_rename(record.fields, renamed))
+            fields, answer_flaw = single_values(_rename(record.fields, renamed))
             checked = (layout or _layout(fields)).read(fields)
             example, flaw = checked.example(id, options.context)
             if need_question and example.question is None:
@@ -96,7 +97,7 @@ def parse_example(
         if getattr(fields[name], "ndim", 0):  # pandas reads the lists of a Parquet file as arrays
             fields[name] = fields[name].tolist()
     try:
-        record = Plain.read(_one_answer(fields)[0])
+        record = Plain.read(single_values(fields)[0])
         return record.example(record.id, "supporting")[0]
     except RecordError as error:
         raise DqgError(_one_line(str(error))) from None
@@ -159,7 +160,8 @@ def _open_records(path: Path, options: ReadOptions) -> tuple[Iterator[Record], t
     title = list(takewhile(lambda line: not JSON_REMAINS.search(line), before_json))
     if is_squad_file(path, len(title)):
         return squad_records(path, len(title)), Squad
-    return _remarking_on(title, json_records(path, len(title))), None
+    records = (json_record(record, options) for record in json_records(path, len(title)))
+    return _remarking_on(title, records), None
 
 
 def _remarking_on(title: list[str], records: Iterator[Record]) -> Iterator[Record]:
@@ -183,16 +185,6 @@ def _rename(fields: Fields, renamed: Mapping[str, str]) -> Fields:
         if theirs not in fields:
             raise RecordError("is missing", ours)
     return fields | {ours: fields[theirs] for ours, theirs in renamed.items()}
-
-
-def _one_answer(fields: Fields) -> tuple[Fields, str]:
-    """An answer may come in a list. Of several the first is taken, as with SQuAD's."""
-    answers = fields.get("answer")
-    if not isinstance(answers, list):
-        return fields, ""
-    several = any(answer != answers[0] for answer in answers)
-    flaw = f"answer lists {len(answers)} answers, and the first was taken" if several else ""
-    return fields | {"answer": next(iter(answers), None)}, flaw
 
 
 def _id(fields: Fields, renamed: Mapping[str, str]) -> str:

@@ -13,7 +13,7 @@ import pytest
 
 from dqg.data.readers import BadRecord, Notice, read_examples
 from dqg.data.readers.limits import RECORD_CHARACTERS
-from dqg.data.readers.opening import SAMPLE_BYTES
+from dqg.data.readers.opening import SAMPLE_CHARACTERS
 from dqg.errors import DqgError
 from dqg.graphs.example import Example, Passage
 
@@ -80,7 +80,7 @@ def test_the_encoding_is_found_after_any_amount_of_ascii(read):
 @pytest.mark.parametrize("shift", range(4))
 def test_a_character_that_the_sample_cuts_in_two_is_still_utf8(read, shift):
     start = '{"answer": "a", "context": "'
-    text = "a" * (SAMPLE_BYTES - len(start) - shift) + "’ 😀"
+    text = "a" * (SAMPLE_CHARACTERS - len(start) - shift) + "’ 😀"
     assert read(f'{start}{text}"}}')[0].passages[0].text == text
 
 
@@ -92,22 +92,32 @@ def test_how_a_line_begins_does_not_decide_the_encoding(read, start, encoding):
 
 
 def test_a_stray_byte_spoils_its_record_of_a_utf8_file(read):
-    good, bad = read("context,answer\nZoë ran.,a\n".encode() + b"Ren\xe9 ran.,a\n")
-    assert good.passages[0].text == "Zoë ran."
+    good, bad = read("context,answer\nZoë’s ran.,a\n".encode() + b"Ren\xe9 ran.,a\n")
+    assert good.passages[0].text == "Zoë’s ran."
     assert "line 3: context has a stray byte" in bad.message and "after 'Ren'" in bad.message
 
 
-@pytest.mark.parametrize(
-    "rest", ["Zoë", "it’s", "Москва", "京都", "A.,a\n" * 30_000 + "é"], ids=len
-)
-def test_damaged_utf8_is_not_taken_for_cp1252(read, rest):
+@pytest.mark.parametrize("rest", ["Zoë", "it’s", "A.,a\n" * 30_000 + "é"], ids=len)
+def test_a_file_that_may_be_damaged_utf8_is_not_taken_for_cp1252(read, rest):
     with pytest.raises(DqgError, match="line 2: a stray byte in UTF-8"):
         read(b"context,answer\nRen\xe9 ran.,a\n" + f"{rest},a\n".encode())
 
 
-def test_cp1252_whose_bytes_could_partly_be_utf8_is_read(read):
-    text = "Café: JOSÉ’s «\xa0été\xa0» – €5"
-    assert read(f"context,answer\n{text},a\n".encode("cp1252"))[0].passages[0].text == text
+@pytest.mark.parametrize("text", ["Москва", "서울", "القاهرة", "שלום", "Ștefan Țepeș", "長野"])
+def test_utf8_of_any_script_is_known_after_a_stray_byte(read, text):
+    bad, good = read(b"context,answer\nRen\xe9 ran.,a\n" + f"{text},a\n".encode())
+    assert "line 2: context has a stray byte" in bad.message and good.passages[0].text == text
+
+
+def test_files_in_two_encodings_that_were_joined_are_refused(read):
+    with pytest.raises(DqgError, match="line 2: a stray byte in UTF-8"):
+        read(b"context,answer\n" + b"Ren\xe9,a\n" * 90 + "Zoë,a\n".encode() * 10)
+
+
+@pytest.mark.parametrize("first", ["JOSÉ’S", "café…”", "Gauß’ law", "JOSÉ’s «\xa0été\xa0» – €5"])
+def test_cp1252_whose_bytes_could_partly_be_utf8_is_read(read, first):
+    examples = read(f"context,answer\n{first},a\nMalmö café,a\n".encode("cp1252"))
+    assert [example.passages[0].text for example in examples] == [first, "Malmö café"]
 
 
 def test_a_title_above_json_is_reported(read):
@@ -138,7 +148,7 @@ def test_a_fault_in_a_list_names_record_and_line(read):
         (LINE.encode("utf-16")[:-1], "utf-16 text is damaged"),
         (LINE.encode("utf-16-le"), "save it as CSV or JSON in UTF-8"),
         (f'{{"data": [{LINE}]}}\n```', "line 3: .*text after its closing brace"),
-        (LINE.encode("utf-32"), "save it in UTF-8"),
+        (LINE.encode("utf-32"), "save it .*in UTF-8"),
         (b"\xd0\xcf\x11\xe0 and so on", "save it as .xlsx"),
         (b"PK\x03\x04 and no more", "not an .xlsx workbook"),
         (f'{{"data": [\n{LINE},\n{{"a": oops}}]}}', "line 4: not valid JSON .*oops"),

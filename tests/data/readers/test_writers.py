@@ -38,6 +38,10 @@ def with_arrays(rows):
     return pd.read_parquet(io.BytesIO(pd.DataFrame(rows).to_parquet()))
 
 
+def read_back(rows):
+    return pd.read_csv(io.StringIO(pd.DataFrame(rows).to_csv()), dtype=str, keep_default_na=False)
+
+
 WRITERS = {
     "csv": lambda rows, path: pd.DataFrame(rows).to_csv(path),
     "csv of arrays": lambda rows, path: with_arrays(rows).to_csv(path),
@@ -45,6 +49,8 @@ WRITERS = {
     "Unicode text": lambda rows, path: pd.DataFrame(rows).to_csv(path, sep="\t", encoding="utf-16"),
     "xlsx": lambda rows, path: pd.DataFrame(rows).to_excel(path, startrow=2, startcol=1),
     "json": lambda rows, path: pd.DataFrame(rows).to_json(path),
+    "json from csv": lambda rows, path: read_back(rows).to_json(path),
+    "parquet": lambda rows, path: pd.DataFrame(rows).to_parquet(path, index=True),
     "indented json": lambda rows, path: pd.DataFrame(rows).to_json(path, indent=2),
     "wrapped": lambda rows, path: pd.DataFrame(rows).to_json(path, orient="table", index=False),
     "datasets' csv": lambda rows, path: datasets.Dataset.from_list(rows).to_csv(path),
@@ -60,6 +66,7 @@ def test_every_writer_gives_the_clean_files_examples(read, tmp_path, layout, wri
     WRITERS[writer](rows, path)
     examples = read(path)
     assert examples == read(rows) and [example.id for example in examples[-2:]] == ["r10", "r11"]
+    assert examples[0].columns == {"level": "hard"}
     assert is_dataset(path) and all(file.is_file() for file in files_read(path))
 
 
@@ -113,9 +120,33 @@ def test_a_list_that_cannot_be_read_is_never_prose(read, context):
     assert "line 2: context looks like a list" in bad.message
 
 
-@pytest.mark.parametrize("text", ['("Blue") is a song (1999)', "[1] It is [sic]", "(It is.)"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '("Blue") is a song (1999)',
+        "[1] It is [sic]",
+        "(It is.)",
+        '("Blue", in Zoë\'s words) is a song (1965)',
+        '("Blue", "Red") are songs',
+        '["Blue"] is a song.[1]',
+    ],
+)
 def test_prose_in_brackets_stays_prose(read, text):
-    assert read(as_csv(text))[0].passages == (Passage(text),)
+    for content in (as_csv(text), [{"context": text, "answer": "a"}]):
+        assert read(content)[0].passages == (Passage(text),)
+
+
+@pytest.mark.parametrize("answer", [[1990], (1990,), np.array([1990, 1990]), [np.int64(1990)]])
+def test_a_number_or_a_question_may_be_in_a_list(read, answer):
+    row = {"context": "In 1990.", "answer": answer, "question": ["When?"]}
+    [example] = read(pd.DataFrame([row]).to_csv())
+    assert (example.answer, example.question) == ("1990", "When?")
+
+
+@pytest.mark.parametrize("answer", ["[0, 1]", '["a", "b"]', "[]"])
+def test_an_answer_that_the_passage_spells_as_a_list_stays_text(read, answer):
+    rows = [{"context": ["It runs.", f"It returns {answer}."], "answer": answer}]
+    assert read(rows)[0].answer == read(pd.DataFrame(rows).to_csv())[0].answer == answer
 
 
 @pytest.fixture
