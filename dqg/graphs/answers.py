@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, filterfalse, groupby
 
-from dqg.graphs.labels import content_stems, is_content_word, is_yes_or_no, stem
+from dqg.graphs.labels import is_content_word, is_yes_or_no, stem
 from dqg.graphs.tokenizer import is_punctuation
 from dqg.graphs.words import FOOTNOTE
 
@@ -17,6 +17,9 @@ PLAIN_MARKS = str.maketrans("‘’‚ʼ′`´“”„″‐‑‒–—―−"
 # A number with its separators, or a run of letters and digits.
 PIECE = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?(?![^\W_])|[^\W_]+")
 FOOTNOTE_MARK = re.compile(FOOTNOTE)
+# What the looser ways must not look past: "C++" is not "C", nor is "-5" "5", nor "3.10" "3.1".
+SIGN = re.compile(r"[+#%$£€¥]|^-(?=\d)|\.\d*[1-9]0+$")
+SIGN_OF_WORD = {"percent": "%", "per": "%", "dollars": "$", "pounds": "£", "euros": "€"}
 MAX_GAP = 2  # other tokens allowed between two words of a partial mention, as for middle names
 BREAK = "\0"  # ends each text, so that no mention runs from one into the next
 
@@ -48,11 +51,17 @@ def _mentions(words: list[str], answer: Sequence[str]) -> list[range]:
         found = [
             run for run in _spelt(words, answer, spelling) if not _is_other(words, run, answer)
         ]
+        if spelling is _letters_and_digits:
+            found = [run for run in found if _has_same_signs(words, run, answer)]
         if found:
             return found
     if footnotes := _footnotes(answer):
         return _mentions(words, [word for at, word in enumerate(answer) if at not in footnotes])
-    return [run for run in _partial_mentions(words, answer) if not _is_other(words, run, answer)]
+    return [
+        run
+        for run in _partial_mentions(words, answer)
+        if _has_same_signs(words, run, answer) and not _is_other(words, run, answer)
+    ]
 
 
 def _footnotes(tokens: Sequence[str]) -> set[int]:
@@ -120,6 +129,17 @@ def _is_other(words: list[str], run: range, answer: Sequence[str]) -> bool:
     return len(run) == 1 and is_function_word and is_acronym and not word.isupper()
 
 
+def _has_same_signs(words: list[str], run: range, answer: Sequence[str]) -> bool:
+    """The answer's signs are in or beside the run, and the run has no plus or minus of its own."""
+    around = words[max(0, run.start - 1) : run.stop + 1]
+    offered = _signs(around).union(SIGN_OF_WORD.get(word, "") for word in around)
+    return _signs(words[run.start : run.stop]) & {"+", "-"} <= _signs(answer) <= offered
+
+
+def _signs(words: Sequence[str]) -> set[str]:
+    return {sign for word in words for sign in SIGN.findall(_as_written(word)[0])}
+
+
 def _is_named_yes(words: list[str], at: int, answer: Sequence[str]) -> bool:
     """Yes and no are no spans of the text, unless it has them as a whole name: "the band Yes"."""
     if words[at] not in answer or not words[at].istitle():
@@ -134,23 +154,47 @@ def _is_named_yes(words: list[str], at: int, answer: Sequence[str]) -> bool:
 
 def _partial_mentions(words: list[str], answer: Sequence[str]) -> list[range]:
     """The runs of answer words, in any order, that cover most of its stems: over half of them."""
-    stems = content_stems(map(_plain, answer))
+    stems = {stem(_plain(word)) for at, word in enumerate(answer) if _tells_apart(answer, at)}
     runs: list[dict[str, int]] = []  # each: stem -> its position
     last = 0
     for at, found in enumerate(map(stem, map(_plain, words))):
-        if found in stems:
+        if found in stems and _tells_apart(words, at):
             between = words[last + 1 : at] if at - last <= MAX_GAP + 1 else [BREAK]
             if not runs or found in runs[-1] or BREAK in between or any(map(str.isdigit, between)):
                 runs.append({})
             runs[-1][found] = last = at
-    spans = [(len(run), range(min(run.values()), max(run.values()) + 1)) for run in runs]
-    kept = [
-        (size, span)
-        for size, span in spans
-        if size == len(stems) or (2 * size > len(stems) and not _is_in_other_name(words, span))
-    ]
+    kept = []
+    for run in runs:
+        span = range(min(run.values()), max(run.values()) + 1)
+        if 2 * len(run) > len(stems) and not _names_another(words, span, answer, stems):
+            kept.append((len(run), span))
     most = max((size for size, _ in kept), default=0)
     return [span for size, span in kept if size == most]
+
+
+def _tells_apart(words: Sequence[str], at: int) -> bool:
+    """It is a content word, or a letter as in "vitamin A" and "World War I"."""
+    return is_content_word(words[at]) or (at > 0 and words[at] in ("A", "I"))
+
+
+def _names_another(words: list[str], span: range, answer: Sequence[str], stems: set[str]) -> bool:
+    """A mention may leave words out or add a middle name, but not put one word for another."""
+    found = {stem(_plain(words[at])) for at in span if _tells_apart(words, at)}
+    if stems <= found:  # The University of West Virginia is not the University of Virginia.
+        return "of" in answer and found != stems
+    content = [at for at in range(len(answer)) if _tells_apart(answer, at)]
+    missing = [at for at in content if stem(_plain(answer[at])) not in found]
+    first, last = content[0], content[-1]
+    # Without its head a name is another's: New York is neither the New York Times nor the Bank of
+    # New York.
+    head = answer.index("of") - 1 if "of" in answer else last
+    return (
+        not found <= stems
+        or (head in missing and answer[head][0].isupper())
+        or (first in missing and span.start > 0 and _tells_apart(words, span.start - 1))
+        or (last in missing and _tells_apart(words, span.stop))
+        or _is_in_other_name(words, span)
+    )
 
 
 @lru_cache(maxsize=2**16)

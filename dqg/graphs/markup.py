@@ -11,10 +11,14 @@ from dqg.graphs.tokenizer import is_visible
 INLINE = "a|abbr|b|cite|code|em|font|i|mark|small|span|strong|sub|sup|u"
 BLOCK = "blockquote|br|div|h[1-6]|li|ol|p|table|td|th|tr|ul"
 MARKUP = re.compile(
-    rf"</?(?:(?P<inline>{INLINE})|(?P<block>{BLOCK}))(?:\s[^<>=]{{1,50}}=[^<>]{{0,500}})?\s?/?>"
+    r"<sup(?:\s[^<>]{0,500})?>(?P<raised>[-−]?\d{1,9})</sup>"
+    rf"|</?(?:(?P<inline>{INLINE})|(?P<block>{BLOCK}))(?:\s[^<>=]{{1,50}}=[^<>]{{0,500}})?\s?/?>"
     r"|&(?P<entity>#\d{1,7}|#x[0-9a-f]{1,6}|\w{2,32});",
     re.IGNORECASE,
 )
+SUPERSCRIPTS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+# Other raised text is a word of its own, but for the end of "1st", and so is a number's base.
+SET_APART = re.compile(r"<sup\b[^<>]*>(?!(?:st|nd|rd|th)<|\[)|(?<=\d)<sub\b", re.IGNORECASE)
 CLOSING_TAG = re.compile(r"</(\w+)>")
 
 
@@ -42,12 +46,14 @@ def _pieces(text: str) -> Iterator[tuple[str, str]]:
     closed = {"br", *map(str.lower, CLOSING_TAG.findall(text))}
     done = 0
     for found in MARKUP.finditer(text):
-        if entity := found["entity"]:
+        if found["raised"]:
+            shown = found["raised"].translate(SUPERSCRIPTS)
+        elif entity := found["entity"]:
             if not (entity.startswith("#") or f"{entity};" in html5):
                 continue
             shown = html.unescape(found[0])
         elif (found["inline"] or found["block"]).lower() in closed:
-            shown = " " if found["block"] else ""
+            shown = " " if found["block"] or SET_APART.match(text, found.start()) else ""
         else:
             continue
         yield text[done : found.start()], text[done : found.start()]

@@ -32,6 +32,7 @@ class Mentions:
         self.topic = title  # without a title, what the latest "X is a Y" defines
         self.referents: dict[int, Referent] = {}  # by the head of the phrase that mentions them
         self.subject_of: dict[int, int] = {}  # for a definition's verb, the head of its name
+        self.defined: set[int] = set()  # those heads
         self._named: dict[str, list[Referent]] = defaultdict(list)  # by each word of the name
         if title:
             self._remember(title)
@@ -42,6 +43,7 @@ class Mentions:
             defined, start = definition
             assert defined.token is not None
             self.subject_of[start] = defined.token
+            self.defined.add(defined.token)
             self.referents[defined.token] = referent = self._known(defined, opens=sentence[0] == 0)
             if referent is self.title and defined.pronouns.isdisjoint(referent.pronouns):
                 referent.pronouns = defined.pronouns  # the text knows better than the title's look

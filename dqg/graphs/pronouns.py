@@ -38,7 +38,7 @@ SCORES = {
     "unmentioned title": 50,
     "topic": 15,  # added for what the passage is about
     "each further sentence": -15,
-    "doubtful person": -20,  # added for a name that may be no person's, unless it is a subject
+    "doubtful": -20,  # added for what may be no person, or no plural, unless it is a subject
     "least": 30,  # the winner needs this score,
     "margin": 25,  # and this lead,
     "margin for things": 45,  # or this one if it is neither a person nor the topic
@@ -140,7 +140,28 @@ class _Discourse:
         may_be_person = best.pronouns == UNKNOWN and best is not topic
         if kind == "it" and may_be_person and not _is_possessive(self.parse, pronoun):
             return None
+        if kind in PERSON and self._has_plain_rival(pronoun, kind, best):
+            return None
         return best if scores[best] >= needed else None
+
+    def _has_plain_rival(self, pronoun: int, kind: str, best: Referent) -> bool:
+        """After "Ada Reed married Tom Hale.", only their first names say who "he" is.
+
+        So a person whose sex the text has not yet shown doesn't win over the main verb's object.
+        """
+        parse, referents = self.parse, self.mentions.referents
+        sentence = parse.sentences[pronoun]
+        mentioned = [referents[t] for t in self.recent if parse.sentences[t] == sentence]
+        if best.pronouns == {kind} or best in mentioned:
+            return False
+        for token in self.recent:
+            rival, verb = referents[token], parse.heads[token]
+            verb = parse.heads[verb] if parse.labels[verb] == "prep" else verb
+            is_object = parse.labels[token] in ("dobj", "pobj") and parse.heads[verb] == verb
+            is_person = kind in rival.pronouns and rival.pronouns <= PERSON and rival is not best
+            if is_object and is_person and parse.sentences[token] == sentence - 1:
+                return True
+        return False
 
     def _candidates(self, pronoun: int, kind: str) -> Iterator[tuple[Referent, int]]:
         parse, referents, title = self.parse, self.mentions.referents, self.mentions.title
@@ -153,9 +174,11 @@ class _Discourse:
             if referent := referents.get(token):
                 distance = max(0, parse.sentences[pronoun] - parse.sentences[token] - 1)
                 score = SCORES[place] + distance * SCORES["each further sentence"]
-                is_doubtful = not referent.pronouns <= PERSON and "subject" not in place
-                if kind in PERSON and is_doubtful:
-                    score += SCORES["doubtful person"]
+                is_doubtful = kind in PERSON and not referent.pronouns <= PERSON
+                if parse.lower[pronoun] == "they" and place == "other before":
+                    is_doubtful = "it" in referent.pronouns  # "a genus in the family X. They"
+                if is_doubtful and "subject" not in place:
+                    score += SCORES["doubtful"]
                 yield referent, score
         if title and self._may_stand_for_title(pronoun, kind, title):
             yield title, SCORES["unmentioned title"]
@@ -173,7 +196,7 @@ class _Discourse:
         for token in self.recent:
             if self._is_in_opening_phrase(token, pronoun):
                 continue
-            is_main = token in self.mentions.subject_of.values() or self._is_main_subject(token)
+            is_main = token in self.mentions.defined or self._is_main_subject(token)
             role = "subject" if is_main or parse.labels[token] in NOUN_SUBJECTS else "other"
             if parse.sentences[token] == parse.sentences[pronoun]:
                 yield token, role

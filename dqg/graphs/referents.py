@@ -201,5 +201,8 @@ def _agreement(parse: Parse, head: int) -> frozenset[str]:
     if parse.child(head, "det") is not None:
         return GROUP if word.endswith("s") else THING
     # The entity recogniser takes many surnames for places, but a place is seldom a subject.
-    is_thing = parse.entities[head] in NOT_PEOPLE and parse.labels[head] not in NOUN_SUBJECTS
+    # After a place and a comma, as in "Pune, India", the parser may still take it for one.
+    is_region = head > 1 and parse.words[head - 1] == "," and parse.entities[head - 2] == "GPE"
+    is_subject = parse.labels[head] in NOUN_SUBJECTS and not is_region
+    is_thing = parse.entities[head] in NOT_PEOPLE and not is_subject
     return THING if is_thing else UNKNOWN

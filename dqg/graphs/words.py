@@ -16,10 +16,19 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 FOOTNOTE = r"\[(?:\d{1,3}|[a-z]|(?:note|nb|n) \d{1,3}|citation needed)\]"
-# A footnote mark, as in "Oslo.[2]" and "Oslo.²", or a dash between words or numbers.
-SEAM = re.compile(
-    rf"({FOOTNOTE}|(?:(?<=[.,;])|(?<=[a-z]{{3}}))[⁰¹²³⁴-⁹]+|(?<=\w)[‐-―−](?=\w)|(?<=\d)[‐-―−])"
+# Raised digits after a word or a number. After a short unit, as in "km²", they are part of it.
+RAISED = (
+    r"(?=[⁻⁰¹²³⁴-⁹])(?:(?<=[.,;)\d])|(?<=[^\W\d]{2})(?<!\b(?:[kcm]m|ft|mi|in|yd|mc)))⁻?[⁰¹²³⁴-⁹]+"
 )
+MARK = re.compile(f"{FOOTNOTE}|{RAISED}")  # as in "Oslo.[2]" and "Oslo.²"
+# Such a mark, or a dash between words or numbers.
+SEAM = re.compile(rf"({MARK.pattern}|(?<=\w)[‐-―−](?=\w)|(?<=\d)[‐-―−])")
+
+
+def plain_text(text: str) -> str:
+    """The text without its markup and, unless they are all that it has, its footnote marks."""
+    shown = without_markup(text)
+    return MARK.sub(" ", shown).strip() or shown
 
 
 def read_words(text: str) -> list[str]:

@@ -122,6 +122,24 @@ def test_a_title_that_cannot_be_meant_is_not_put_in(replaced_graph, title, text)
     assert replaced_graph(Passage(text, title)).tokens[0] == text.split()[0]
 
 
+@pytest.mark.parametrize("title", ["Ada Reed", None])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ada Reed married Tom Hale. He was a baker. His shop burned.",
+        "Ada Reed worked with Tom Hale. He was a baker.",
+        "Tolka is a genus of shrub in the family Ericaceae. They are native to Norway.",
+    ],
+)
+def test_a_pronoun_with_a_plain_rival_or_a_doubtful_noun_is_left(replaced_graph, title, text):
+    assert spelled(replaced_graph(Passage(text, title))) == text
+
+
+def test_a_rival_does_not_count_once_the_text_has_shown_who_is_meant(replaced_graph):
+    text = "Ada Reed is a poet. She married Tom Hale. She lives in Rome."
+    assert spelled(replaced_graph(text)).endswith("Ada Reed lives in Rome.")
+
+
 def test_the_answer_is_never_rewritten(replaced_graph):
     passage = Passage("He sold his old mill.", "Tom Hale")
     assert spelled(replaced_graph(passage, answer="his old mill")) == "Tom Hale sold his old mill."
