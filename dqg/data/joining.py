@@ -35,7 +35,7 @@ def join(
     """The entries with their references, and those that neither file has anything usable for.
 
     The references whose ids are `optional` need no prediction. `trust_order` skips the check that
-    questions resemble their references, which is made when only their order joins them.
+    questions resemble their references, which is made unless ids or content join them.
     """
     try:
         pairs, unusable = _by_id_or_position(entries, golds, paths, optional)
@@ -55,12 +55,14 @@ def join(
             raise DqgError(gold.fault)
         else:
             unusable.append(entry)
-    if not trust_order and _only_numbered(entries) and not any(_comparable(*p) for p in pairs):
+    by_id = all(entry.prediction.id for entry in entries) and _has_real_ids(golds)
+    by_content = all(_comparable(entry, gold) for entry, gold in pairs if entry.prediction.text)
+    if not (trust_order or by_id or by_content):
         _check_resemblance(joined, paths)
     return joined, unusable
 
 
-def check_ids(entries: Sequence[Entry]) -> None:
+def _check_ids(entries: Sequence[Entry]) -> None:
     """All entries have an id, and no two the same; or none has one."""
     if not any(entry.prediction.id for entry in entries):
         return
@@ -82,7 +84,7 @@ def _by_id_or_position(
     """The pairs, and the unusable references that have no prediction."""
     ids, gold_ids = ([entry.prediction.id for entry in side] for side in (entries, golds))
     if ids != gold_ids:  # `dqg generate` keeps its input's order, and any id that it repeats.
-        check_ids(entries)
+        _check_ids(entries)
         if all(ids) and all(gold_ids):
             return _by_id(entries, golds, paths[1], optional)
     if len(entries) != len(golds):
@@ -140,8 +142,14 @@ def _by_content(
 
 
 def _only_numbered(entries: Sequence[Entry]) -> bool:
-    """Records without ids are numbered alike in every file, so such ids say nothing."""
+    """Their ids, if any, may be those that dqg gave to the records of a file without ids."""
     return all((entry.prediction.id or "0").isdigit() for entry in entries)
+
+
+def _has_real_ids(golds: Sequence[Entry]) -> bool:
+    """Row numbers, from 0 or from 1, are alike in every file, and so say nothing."""
+    ids = {gold.prediction.id for gold in golds}
+    return all(ids) and not ids <= set(map(str, range(len(golds) + 1)))
 
 
 def _comparable(entry: Entry, gold: Entry) -> bool:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from itertools import cycle
 from pathlib import Path
 
-from dqg.data.joining import Entry, check_ids, join
+from dqg.data.joining import Entry, join
 from dqg.data.readers import (
     BadRecord,
     Notice,
@@ -16,6 +16,7 @@ from dqg.data.readers import (
     read_examples,
     read_records,
 )
+from dqg.data.readers.cells import single_values
 from dqg.data.readers.columns import other_columns
 from dqg.data.readers.layout import Label, Schema, Text, check_unicode
 from dqg.data.readers.limits import check_length
@@ -74,8 +75,6 @@ def read_predictions(
         golds = _reference_entries(references, options or ReadOptions())
         entries, unusable = join(entries, golds, (path, references), trained_on, trust_order)
         notes += _listing("Left out, as they have neither a prediction nor a reference", unusable)
-    else:
-        check_ids(entries)
     if trained_on:
         # Runs of format 1 made predictions for these too.
         entries = [entry for entry in entries if entry.prediction.id not in trained_on]
@@ -139,7 +138,7 @@ def _entry(path: Path, record: Record) -> Entry:
     with _errors_at(where):
         if record.error:
             raise record.error
-        line = Output.read(fields)
+        line = Output.read(single_values(fields)[0])
         if "prediction" not in fields and not line.error:
             raise RecordError("is missing", "prediction")
         text, gold = (_checked(where, text or "") for text in (line.prediction, line.question))

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 
 from dqg.graphs.labels import content_stems, is_yes_or_no
 from dqg.graphs.tokenizer import tokenize
+from dqg.graphs.words import plain_text
 from dqg.metrics.bootstrap import Measure
 from dqg.metrics.questions import scoring_corpus
 
 ARTICLES = {"a", "an", "the"}
 # Not the tokeniser's words: it splits "Jr." and "U.S." by their case and by what follows them.
 WORD = re.compile(r"\d+(?:[.,]\d+)+|\w+")
+WHOLE_FLOAT = re.compile(r"-?\d+\.0")  # how pandas writes 1990 in a column that has a gap
 
 
 def score_content(
@@ -54,13 +56,16 @@ def names_answer(question: str, answer: str) -> bool:
     words = _words(answer)
     if len(words) > 1 and words[0] in ARTICLES:
         words = words[1:]
-    return f" {' '.join(words)} " in f" {' '.join(_words(question))} "
+    asked = f" {' '.join(_words(question))} "
+    if WHOLE_FLOAT.fullmatch(answer) and f" {words[0].removesuffix('.0')} " in asked:
+        return True
+    return f" {' '.join(words)} " in asked
 
 
 def passages_used(question: str, passages: Sequence[str]) -> int:
     """How many passages give the question a content word that no other passage has."""
-    asked = content_stems(tokenize(question))
-    shared = [asked & content_stems(tokenize(text)) for text in passages]
+    asked = content_stems(tokenize(plain_text(question)))
+    shared = [asked & content_stems(tokenize(plain_text(text))) for text in passages]
     sources = Counter(stem for stems in shared for stem in stems)
     return sum(any(sources[stem] == 1 for stem in stems) for stems in shared)
 
@@ -81,4 +86,4 @@ def distinct_ngrams(questions: Sequence[str], tokenized: bool = False) -> dict[s
 
 
 def _words(text: str) -> list[str]:
-    return WORD.findall(text.casefold())
+    return WORD.findall(plain_text(text).casefold())

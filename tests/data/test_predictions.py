@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from dataclasses import replace
 from importlib.resources import files
 
@@ -199,6 +200,48 @@ def test_plain_lines_must_resemble_their_references(read, tmp_path, references, 
     assert [each.reference for each in trusted] == [row["question"] for row in references]
 
 
+def as_lines(rows):
+    return "".join(f"{row['question']}\n" for row in rows)
+
+
+def test_ids_on_one_side_only_do_not_vouch_for_the_order(read):
+    lines = [{"id": f"q{n}", "prediction": row["question"]} for n, row in enumerate(VALID)]
+    assert len(read(lines, as_lines(VALID))[0]) == len(VALID)
+    with pytest.raises(DqgError, match="line 1: from about here"):
+        read(lines, as_lines(TEST))
+
+
+def test_numbers_are_real_ids_unless_they_are_row_numbers(read):
+    def numbered(first):
+        rows = [row | {"id": n} for n, row in enumerate(VALID, first)]
+        return [{"id": row["id"], "prediction": f"Is it x{row['id']}?"} for row in rows], rows
+
+    assert len(read(*numbered(1_000))[0]) == len(VALID)
+    for first in (0, 1):
+        with pytest.raises(DqgError, match="from about here"):
+            read(*numbered(first))
+
+
+@pytest.mark.parametrize("wrong", [range(50), range(50, 100), range(30, 70)], ids=str)
+def test_a_stretch_of_wrong_references_is_found(read, wrong):
+    rows = [{"question": f"Who met x{n} in y{n % 7}?"} for n in range(200)]
+    references = [rows[n + 100 * (n in wrong)] for n in range(100)]
+    with pytest.raises(DqgError, match="from about here") as error:
+        read(as_lines(rows[:100]), as_lines(references))
+    assert abs(int(re.search(r"line (\d+)", str(error.value))[1]) - wrong.start) <= 5
+
+
+@pytest.mark.parametrize("failure", ["", "Who is it?"])
+def test_a_stretch_in_which_a_system_fails_is_scored(read, failure):
+    predicted = as_lines(VALID[:50]) + f"{failure}\n" * (len(VALID) - 50)
+    assert len(read(predicted, as_lines(VALID))[0]) == len(VALID)
+
+
+def test_predictions_alone_may_repeat_an_id_and_list_their_answer(read):
+    predictions, _ = read([RUN[0] | {"answer": ["Zoë"]}] * 2)
+    assert predictions == EXPECTED[:1] * 2
+
+
 def test_a_system_that_always_asks_the_same_is_scored(read):
     assert len(read("Who founded it?\n" * len(VALID), VALID)[0]) == len(VALID)
 
@@ -260,7 +303,7 @@ def test_sg_dqgs_file_keeps_its_own_gold_questions_and_says_so(read):
         ([DATASET], "predicted, line 1: prediction is missing"),
         ([[RUN[0] | {"prediction": ["Who?"]}]], "predicted, line 1: prediction must be text"),
         ([as_text(RUN)[:-9]], "predicted, line 2"),
-        ([[*RUN, RUN[0]]], "predicted, line 3: the id 'a' was used before"),
+        ([[*RUN, RUN[0]], DATASET], "predicted, line 3: the id 'a' was used before"),
         ([[GENERATED[0], {"prediction": "Who?"}], DATASET], "predicted, line 2: id is missing"),
         ([GENERATED, [*DATASET, DATASET[0]]], "gold, record 3: no prediction has the id 'a#2'"),
         ([GENERATED, DATASET[:1]], "predicted, line 2: the id '7' is not in .*gold"),

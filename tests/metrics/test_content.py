@@ -18,6 +18,11 @@ PASSAGES = ["Jaws is a film directed by Spielberg.", "Spielberg was born in Ohio
         ("Which town has 3,000 people?", "3", False),
         ("Which vitamin is it?", "A", False),
         ("", "Ohio", False),
+        ("Who bought AT&T?", "AT&amp;T", True),
+        ("Who left Oslo?", "<i>Oslo</i>[2]", True),
+        ("What opened in 1990?", "1990.0", True),
+        ("What is rated 5.0?", "5.0", True),
+        ("What is Web 2?", "Web 2.0", False),
     ],
 )
 def test_a_question_names_its_answer_only_in_whole_words_and_in_order(question, answer, named):
@@ -35,6 +40,12 @@ def test_a_question_names_its_answer_only_in_whole_words_and_in_order(question, 
 )
 def test_a_passage_is_used_when_a_content_word_is_its_alone(question, used):
     assert passages_used(question, PASSAGES) == used
+
+
+@pytest.mark.parametrize("place", ["Oslo.[2]", "<i>Oslo</i>.", "Oslo²", "Oslo<sup>2</sup>"])
+def test_markup_and_footnote_marks_change_no_count(place):
+    assert passages_used("Is Norvia in Oslo?", ["Norvia is a firm.", f"It is in {place}"]) == 2
+    assert passages_used("Is Norvia number 2?", ["Norvia is a firm.", f"It is in {place}"]) == 1
 
 
 def test_ngrams_are_counted_over_the_corpus_but_never_span_two_questions():
