@@ -88,5 +88,5 @@ def refuse_other_input(name: str, config: dict[str, Any], settings: Settings) ->
         if ours[key] != theirs[key]:
             raise DqgError(
                 f"the {name} has {key}={theirs[key]}, and the module {key}={ours[key]}: make the "
-                "module with load_from_checkpoint, and the data with GraphDataModule(module.settings)"
+                "module with load_from_checkpoint, and the data from the module's settings"
             )
