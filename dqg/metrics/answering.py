@@ -7,6 +7,7 @@ import torch
 from torchmetrics.functional.text import squad
 
 from dqg.errors import DqgError
+from dqg.graphs.words import plain_text
 from dqg.metrics.bootstrap import Measure
 from dqg.metrics.content import is_span
 from dqg.progress import track
@@ -32,7 +33,7 @@ def measure_answering(
         return {}
     examples = zip(questions, answers, contexts, counted, strict=True)
     matches = [
-        _match(answerer(question, " ".join(context)), answer)
+        _match(answerer(question, " ".join(map(plain_text, context))), plain_text(answer))
         if counts and question.strip()
         else (0.0, 0.0)
         for question, answer, context, counts in track(examples, "Answering", len(questions))

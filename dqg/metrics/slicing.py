@@ -12,6 +12,7 @@ import pandas as pd
 
 from dqg.errors import DqgError
 from dqg.graphs.labels import is_yes_or_no
+from dqg.graphs.words import plain_text
 from dqg.metrics.content import WORD
 from dqg.metrics.prediction import Prediction
 
@@ -32,7 +33,7 @@ ABOUT = {"about", "almost", "approximately", "around", "nearly", "over", "more",
 
 def answer_kind(answer: str) -> str:
     """By its spelling alone: `yes/no`, `date`, `number`, `name` or `phrase`."""
-    words = WORD.findall(answer)
+    words = WORD.findall(plain_text(answer))
     lowered = [word.lower() for word in words]
     if is_yes_or_no(words):
         return "yes/no"

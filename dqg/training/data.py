@@ -206,7 +206,7 @@ class GraphDataModule(LightningDataModule):
         alone = self._share.step in (None, 1)
         return self._loader(own, None if alone else AlreadyShared(range(len(own))), collate)
 
-    def _loader(self, dataset: Any, sampler: Any, collate: BatchMaker) -> DataLoader[Any]:
+    def _loader(self, dataset: Any, sampler: Any, collate: Any) -> DataLoader[Any]:
         """`dataset[index]`, for each of the sampler's indices, is the positions of one batch."""
         device = self.trainer.strategy.root_device.type if self.trainer else "cpu"
         return DataLoader(

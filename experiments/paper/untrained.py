@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import torch
 
 import dqg
 from dqg.config.settings import Settings
@@ -54,6 +53,5 @@ def similar_rule(graphs: list[SemanticGraph], labels: str) -> dict[str, float]:
 def published_size_parameters(train: GraphStore) -> dict[str, int]:
     models = {name: dqg.compose(f"experiment={name}") for name in published.TABLE_10}
     vocabulary = Vocabulary.count(train, **models["original"].vocabulary.model_dump())
-    with torch.device("meta"):  # shapes without weights
-        networks = {name: build_network(settings, vocabulary) for name, settings in models.items()}
+    networks = {name: build_network(settings, vocabulary) for name, settings in models.items()}
     return {name: sum(w.numel() for w in net.parameters()) for name, net in networks.items()}

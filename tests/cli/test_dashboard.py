@@ -83,6 +83,7 @@ def test_every_panel_shows_something_that_a_run_logs(train_run):
     sizes = ["epoch_probe", "epoch_explain", "probe", "head", "explain", "check", "stand_in"]
     folder = train_run(
         "trainer.max_epochs=1",
+        "trainer.log_every_n_steps=2",
         "analysis=full",
         *(f"analysis.{size}_examples=4" for size in sizes),
         "analysis.explainer=deletion",

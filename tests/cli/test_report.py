@@ -68,7 +68,7 @@ def test_a_failed_report_costs_a_run_nothing(train_run, run_dqg, monkeypatch, ca
     assert "their report failed: ZeroDivisionError" in caplog.text
     assert json.loads((run / "run.json").read_text())["finished"]
     assert run_dqg("report", run) == 0
-    assert "selection AP is" in (run / "report.html").read_text()
+    assert "selection AP" in (run / "report.html").read_text()
 
 
 def test_the_stored_graph_is_the_one_that_the_model_read(trained, run_dqg, tmp_path):

@@ -8,11 +8,11 @@ import pytest
 from dqg.errors import DqgError
 from dqg.graphs.graph import Node, SemanticGraph
 from dqg.report.explanation import Explanation
-from dqg.report.picture import draw
+from dqg.report.picture import Weights, draw
 from dqg.report.tables import write_table
 
 HOSTILE = ["$5 or $\\frac{", "<script>a & b</script>", "=cmd|' /C calc'!A0", "bell\x07", "東京"]
-LINK_COLUMNS = ["source", "target", "label", "both_ways", "strength"]
+LINK_COLUMNS = ["source", "target", "label", "both_ways", "weight"]
 
 
 def graph_of(phrases, per_sentence=3):
@@ -36,7 +36,9 @@ def graph_of(phrases, per_sentence=3):
 def explanation():
     links = [(0, 1, "$a$", False, -1.0), (1, 4, "<b>", True, np.nan)]
     table = pd.DataFrame(links, columns=LINK_COLUMNS)
-    return Explanation("deletion", 0.5, graph_of(HOSTILE), table, node=0, selected=True)
+    words = pd.DataFrame({"position": range(len(HOSTILE)), "word": HOSTILE, "weight": 0.01})
+    tables = graph_of(HOSTILE), table, words, pd.DataFrame()
+    return Explanation("deletion", "occlusion", 0.5, 0.1, *tables, node=0, selected=True)
 
 
 def test_hostile_text_stays_text_in_a_picture(explanation):
@@ -60,7 +62,8 @@ def test_no_texts_overlap_in_a_graph_of_forty_nodes():
     links = [(n, n - n % 10, "nsubjpass", False, 0.5) for n in range(40) if n % 10]
     links += [(n, n + 11, "SIMILAR", True, 1.0) for n in range(0, 28, 5)]
     table = pd.DataFrame(links, columns=LINK_COLUMNS)
-    figure = draw(graph_of(phrases, per_sentence=10), table, 3, "Why? " * 40, "mask")
+    weights = Weights(table, "gnnexplainer"), Weights(pd.DataFrame(), "occlusion")
+    figure = draw(graph_of(phrases, per_sentence=10), *weights, pd.DataFrame(), 3, "Why? " * 40)
     boxes = [text.get_window_extent() for text in figure.axes[0].texts]
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert all(figure.bbox.count_contains(box.corners()) == 4 for box in boxes)

@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForSeq2SeqLM
 
 import dqg
-from dqg.analysis.explainers import BUILT_IN
+from dqg.config.analysis import EXPLAINERS
 from dqg.training.module import QuestionModule
 
 CONTEXT = ["Zorbia is a film by Ada Quill.", "Ada Quill lives in Fenwick."]
@@ -40,7 +40,7 @@ def test_a_run_is_scored_probed_and_explained(run):
     assert edges.query("metric == 'log_likelihood'")["change"].any()
     assert (run / "report.html").exists()
     fidelity = pd.read_csv(run / "explanations" / "fidelity.csv")
-    assert set(fidelity.query("of == 'question'")["explainer"]) >= set(BUILT_IN)
+    assert set(fidelity.query("of == 'question'")["explainer"]) >= set(EXPLAINERS)
 
 
 def test_generate_answers_all_but_what_is_too_long(run, run_dqg, tmp_path, capsys):

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 import dqg
 from dqg.runs import checkpoint
-from dqg.runs.names import BEST, LAST
+from dqg.runs.names import BEST, BEST_VALIDATION, LAST
 from dqg.training.module import QuestionModule
 from dqg.training.workers import WORKERS
 
@@ -206,6 +206,7 @@ def test_a_damaged_checkpoint_is_named_and_the_best_is_kept(run_dqg, interrupted
 
 def test_a_full_disk_leaves_the_last_good_checkpoints(run_dqg, interrupted, tmp_path):
     before = snapshot(tmp_path / "checkpoints")
+    del before[tmp_path / BEST_VALIDATION]  # It goes first, so that it never outlives its weights.
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
     try:
@@ -233,6 +234,7 @@ def test_failed_analysis_costs_neither_model_nor_scores(
 ):
     for part in ("probe", "explain"):
         monkeypatch.setattr(f"dqg.analysis.study.Study.{part}", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("dqg.training.analysis_callbacks.probe_epoch", lambda *_: 1 / 0)
     message = run_dqg(*train_arguments(tmp_path, "analysis=full"))
     assert "its analysis failed: ZeroDivisionError" in message
     assert_same_run(tmp_path, train_run())
