@@ -17,8 +17,8 @@ from dqg.runs import checkpoint
 from dqg.runs.names import BEST
 from dqg.training import GraphDataModule, QuestionModule
 
-# Never remade: every later release must open it. stored/README.md says how it was made.
-FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
+# Never remade: every later release must open them. stored/README.md says how they were made.
+FORMAT_1, FORMAT_2 = (Path(__file__).parent / "stored" / f"format-{number}" for number in (1, 2))
 
 
 @pytest.fixture
@@ -32,14 +32,16 @@ def tampered(trained, tmp_path):
     return save
 
 
-def test_a_run_of_format_1_gives_the_questions_that_it_gave():
-    model = dqg.load(FORMAT_1 / "finished")
-    lines = (FORMAT_1 / "finished" / "predictions.jsonl").read_text().splitlines()
+# In format 1, one graph flagged only the first of its answer's two mentions.
+@pytest.mark.parametrize(("stored", "tolerance"), [(FORMAT_1, 1e-3), (FORMAT_2, 1e-4)])
+def test_a_stored_run_gives_the_questions_that_it_gave(stored, tolerance):
+    model = dqg.load(stored / "finished")
+    lines = (stored / "finished" / "predictions.jsonl").read_text().splitlines()
     for line in map(json.loads, lines):
         question = model.generate(line["context"], line["answer"])
         assert (question.text, question.score) == (
             line["prediction"],
-            pytest.approx(line["score"], abs=1e-3),  # One graph now flags a second mention.
+            pytest.approx(line["score"], abs=tolerance),
         )
 
 
@@ -67,6 +69,16 @@ def test_an_interrupted_run_of_format_1_resumes(run_dqg, tmp_path, monkeypatch, 
     resumed, unbroken = (
         json.loads((run / "metrics.json").read_text())
         for run in (tmp_path / "run", FORMAT_1 / "finished")
+    )
+    assert resumed["val/loss"] == pytest.approx(unbroken["val/loss"], rel=0.02)
+
+
+def test_an_interrupted_run_of_format_2_resumes(run_dqg, tmp_path):
+    run = shutil.copytree(FORMAT_2 / "interrupted", tmp_path / "run")
+    overrides = (FORMAT_2 / "overrides.txt").read_text().split()
+    assert run_dqg("train", f"hydra.run.dir={run}", *overrides) == 0
+    resumed, unbroken = (
+        json.loads((each / "metrics.json").read_text()) for each in (run, FORMAT_2 / "finished")
     )
     assert resumed["val/loss"] == pytest.approx(unbroken["val/loss"], rel=0.02)
 
