@@ -22,6 +22,7 @@ from dqg.cli.results import end_with_report, write_results
 from dqg.config.composing import checked
 from dqg.config.settings import Settings
 from dqg.data.sources import Split
+from dqg.data.splits import training_hashes
 from dqg.data.store import GraphStore
 from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
@@ -154,22 +155,29 @@ def _best_validation(folder: RunFolder, valid: GraphStore) -> Scored | None:
 
 
 def _analyse(data: GraphDataModule, folder: RunFolder, device: torch.device) -> None:
+    """It ends with the report, which a failed analysis doesn't prevent."""
     settings, best = data.settings, checkpoint.read(folder.path)
-    model = Model.from_weights(settings, Vocabulary.from_dict(best.vocabulary), best.weights)
-    model.origin = best._replace(state_dict={})
-    store = data.unseen(data.open_for_training()[-1], model.trained_on)
-    model.to(device)
-    try:
-        if settings.analysis.mode == "full":
-            probe(study := open_study(model, store), folder)
-            explain(study, folder, folder.read_lines(names.PREDICTIONS))
-        elif settings.analysis.mode == "quick":
-            for callback in (Probing(), Explaining()):
-                callback.write(model, store, folder.path)
-    except Exception as error:
-        log.debug("The analysis failed", exc_info=True)
-        end_with_report(folder.path, settings, fixed_subset(store, None))
-        raise DqgError(
-            f"the model and its scores are in {folder.path}, but its analysis failed: {error!r}"
-        ) from error
+    trained_on = training_hashes(best, settings)
+    store, failure = data.unseen(data.open_for_training()[-1], trained_on), None
+    if settings.analysis.mode != "off":
+        model = Model.from_weights(settings, Vocabulary.from_dict(best.vocabulary), best.weights)
+        model.trained_on = trained_on
+        try:
+            _study(model.to(device), store, folder)
+        except Exception as error:
+            log.debug("The analysis failed", exc_info=True)
+            failure = error
     end_with_report(folder.path, settings, fixed_subset(store, None))
+    if failure:
+        raise DqgError(
+            f"the model and its scores are in {folder.path}, but its analysis failed: {failure!r}"
+        ) from failure
+
+
+def _study(model: Model, store: GraphStore, folder: RunFolder) -> None:
+    if model.settings.analysis.mode == "quick":
+        for callback in (Probing(), Explaining()):
+            callback.write(model, store, folder.path)
+    else:
+        probe(study := open_study(model, store), folder)
+        explain(study, folder, folder.read_lines(names.PREDICTIONS))

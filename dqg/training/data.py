@@ -85,7 +85,7 @@ class GraphDataModule(LightningDataModule):
     @property
     def hashes(self) -> np.ndarray:
         """Of the training examples."""
-        return store_hashes(self.training_store)
+        return np.unique(store_hashes(self.training_store))
 
     @cached_property
     def content_hashes(self) -> dict[str, str]:

@@ -195,8 +195,9 @@ class QuestionModule(LightningModule):
         lines: dict[int, Line] = {}
         with torch.autocast(self.device.type, enabled=False):
             for part in parts_of(batch):
-                found = self.network.reason(part, self.network.read(part))
-                lines.update(zip(part.positions, predict(self.as_model(), part, *found)))  # noqa: B905
+                selection, memory = self.network.reason(part, self.network.read(part))
+                found = predict(self.as_model(), part, selection, memory)
+                lines.update(zip(part.positions, found, strict=False))  # A filler has no position.
         return [lines[position] for position in sorted(lines)]
 
     def on_validation_start(self) -> None:
