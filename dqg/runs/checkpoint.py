@@ -20,7 +20,8 @@ from dqg.config.settings import Settings
 from dqg.errors import DqgError
 from dqg.files import replacing
 from dqg.runs.checkpoint_migrations import migrate_checkpoint
-from dqg.runs.names import BEST, CHECKPOINTS, FORMAT_VERSION
+from dqg.runs.locating import locate
+from dqg.runs.names import CHECKPOINTS, FORMAT_VERSION
 from dqg.runs.paths import with_paths, without_paths
 from dqg.runs.record import RunRecord
 
@@ -50,6 +51,7 @@ class Checkpoint(NamedTuple):
     state_dict: dict[str, Tensor]
     splits: dict[str, str]  # the hash of each split of the run's data
     trained_on: np.ndarray | None  # the hashes of its training examples; format 1 has none
+    source: str = ""  # the run that `read` was given: an absolute path, or an address with a commit
 
     @property
     def weights(self) -> dict[str, Tensor]:
@@ -77,12 +79,9 @@ def header(
 
 
 def read(run: str | Path) -> Checkpoint:
-    """Read a checkpoint file, or a run folder's best."""
-    path = Path(run).expanduser()
-    if not (path / BEST).exists() and (inner := min(path.glob(f"*/{BEST}"), default=None)):
-        raise DqgError(f"{path} is a folder of runs: name one, such as {inner.parents[1]}")
-    path = path / BEST if path.is_dir() else path
-    return unpack(load(path), path)
+    """Read a checkpoint file or a run folder's best, from this disk or the Hugging Face Hub."""
+    file, source = locate(run)
+    return unpack(load(file), file)._replace(source=source)
 
 
 def unpack(stored: dict[str, Any], path: Path) -> Checkpoint:
@@ -97,12 +96,12 @@ def unpack(stored: dict[str, Any], path: Path) -> Checkpoint:
     return Checkpoint(config, own["vocabulary"], stored["state_dict"], splits, trained_on)
 
 
-def save(stored: dict[str, Any], path: Path) -> None:
+def save(stored: dict[str, Any], path: str | Path) -> None:
     """The weights go to the CPU, so that a plain `torch.load` opens them on any machine."""
     weights = stored["state_dict"]
     on_cpu = {(w.data_ptr(), w.shape): w.cpu() for w in weights.values()}  # Tied ones stay tied.
     stored = stored | {"state_dict": {n: on_cpu[w.data_ptr(), w.shape] for n, w in weights.items()}}
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(Path(path).expanduser()) as scratch, scratch.open("wb") as file:
         try:
             torch.save(stored, file)
         except RuntimeError as error:  # After a failed write, torch fails again in closing.
