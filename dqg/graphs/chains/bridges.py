@@ -1,0 +1,120 @@
+"""What joins the part of the text that has the answer to another part, and how firmly."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from dqg.graphs.chains.parts import Part, content_words, name_words
+from dqg.graphs.graph import Node, SemanticGraph
+from dqg.graphs.labels import is_yes_or_no
+from dqg.graphs.ordering import MAX_HOLDERS, _naming
+
+Kind = Literal["bridge", "intersection", "comparison", "single"]
+
+# These keep the time linear: the parts that chains start from, and the partners of each.
+MAX_STARTS, MAX_PARTNERS = 12, 12
+MIN_NAMING = 0.5  # the share of a part's subject that another must have to be said to name it
+# How firmly each thing joins two parts, beside about 1 for naming the other's subject in full.
+SHARED_NAME, SHARED_ANSWER, COMPARISON, YES_OR_NO = 0.45, 0.5, 0.2, 1.5
+# Nationalities and dates are shared by passages that have nothing to do with each other.
+NO_BRIDGES = frozenset({"NORP", "LANGUAGE", "DATE"})
+
+
+class Link(NamedTuple):
+    kind: Kind
+    near: Part  # has the answer, if any part does
+    far: Part  # the same as `near` for "single"
+    words: frozenset[str]  # the bridge's, in lower case; empty if there is none
+    text: str | None
+    strength: float
+
+
+def find_links(graph: SemanticGraph, parts: list[Part]) -> list[Link]:
+    """At least one, the firmest first."""
+    if len(parts) == 1:
+        return [Link("single", parts[0], parts[0], frozenset(), None, 0.0)]
+    links = [link for near, far in _pairs(parts) for link in _links(graph, near, far)]
+    return sorted(links, key=lambda link: -link.strength)
+
+
+def _pairs(parts: list[Part]) -> Iterator[tuple[Part, Part]]:
+    """Each part that has the answer, with the parts that share most of its rare words."""
+    holders: dict[str, list[Part]] = defaultdict(list)
+    for part in parts:
+        for word in part.summary.words | part.summary.subject:
+            holders[word].append(part)
+    starts = [part for part in parts if part.summary.has_answer] or parts
+    starts = sorted(starts, key=lambda part: not part.subject_is_answer)[:MAX_STARTS]
+    seen: set[tuple[Part, Part]] = set()
+    for near in starts:
+        shared: dict[Part, float] = Counter(dict.fromkeys(parts[:2], 0))  # for want of any other
+        for word in sorted(near.summary.words | near.summary.subject):
+            for far in holders[word][:MAX_HOLDERS]:
+                is_subject = word in near.summary.subject or word in far.summary.subject
+                shared[far] += (1 + 3 * is_subject) / len(holders[word])
+        del shared[near]
+        for far in sorted(shared, key=lambda far: -shared[far])[:MAX_PARTNERS]:
+            if (far, near) not in seen:
+                seen.add((near, far))
+                yield near, far
+
+
+def _links(graph: SemanticGraph, near: Part, far: Part) -> Iterator[Link]:
+    answer = frozenset(word.lower() for word in graph.answer_tokens)
+    is_verdict = is_yes_or_no(graph.answer_tokens) and not any(graph.answer_mask)
+    alike = likeness(near, far)
+    base = 0.3 * alike + 0.2 * near.subject_is_answer
+
+    def link(words: set[str], tokens: list[int], strength: float) -> Link:
+        kind: Kind = "intersection" if 2 * len(words & answer) > len(words) else "bridge"
+        return Link(
+            kind, near, far, frozenset(words), _written(graph, tokens, words), base + strength
+        )
+
+    for namer, named in ((far, near), (near, far)):
+        words = (named.summary.subject - namer.summary.subject) & namer.summary.words
+        strength = _naming(namer.summary, named.summary)
+        if words and strength >= MIN_NAMING:
+            # A lone shared word, such as "University", is weak evidence for a longer name.
+            strength *= min(1.0, 0.7 + 0.15 * len(words))
+            strength *= 1.0 if words & namer.names else 0.5  # "band" is not Band of Skulls
+            yield link(named.summary.subject, named.subject_tokens, strength + 0.1 * (namer is far))
+    if far.summary.has_answer and near.summary.has_answer:
+        marked = [at for s in near.sentences for at in s.tokens if graph.answer_mask[at]]
+        if words := content_words(graph, marked):
+            yield link(words, marked[: len(graph.answer_tokens)], SHARED_ANSWER)
+    yield from (
+        link(words, tokens, strength) for words, tokens, strength in _names(graph, near, far)
+    )
+    strength = base + (YES_OR_NO + 3 * alike if is_verdict else COMPARISON + alike)
+    yield Link("comparison", near, far, frozenset(), None, strength)
+
+
+def _names(
+    graph: SemanticGraph, near: Part, far: Part
+) -> Iterator[tuple[set[str], list[int], float]]:
+    """The longest few names that both parts have, other than what either is about."""
+    found: dict[frozenset[str], list[int]] = {}
+    for sentence in near.sentences:
+        for node in sentence.nodes:
+            tokens = [at for at in graph.nodes[node].tokens if graph.entities[at] not in NO_BRIDGES]
+            words = name_words(graph, tokens)
+            shared = words & far.names
+            if 2 * len(shared) > len(words):
+                found.setdefault(frozenset(shared), tokens)
+    for name in sorted(found, key=len, reverse=True)[:3]:
+        yield set(name), found[name], SHARED_NAME - 0.2 / len(name)
+
+
+def likeness(one: Part, other: Part) -> float:
+    """From 0 to 1: how far their first sentences describe things of one kind, names aside."""
+    first, second = (part.sentences[0].words - part.sentences[0].names for part in (one, other))
+    return len(first & second) / max(1, len(first | second))
+
+
+def _written(graph: SemanticGraph, tokens: list[int], words: set[str]) -> str:
+    """The stretch of a phrase from the first of these words to the last, or a whole title."""
+    inner = [at for at in tokens if graph.tokens[at].lower() in words] or tokens
+    kept = [at for at in tokens if inner[0] <= at <= inner[-1]]
+    kept = tokens if graph.title_mask[tokens[0]] else kept
+    return graph.text(Node(kept, "argument", ""))
