@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -22,6 +22,7 @@ from dqg.data.store import GraphStore
 from dqg.data.workers import map_chunks, worker_limit
 from dqg.errors import DqgError
 from dqg.files import remove_scraps, write_text
+from dqg.graphs import chains
 from dqg.graphs.builder import GraphBuilder
 from dqg.graphs.example import Example
 from dqg.progress import track
@@ -39,9 +40,12 @@ class Survey(NamedTuple):
 
 
 class GraphCache:
-    def __init__(self, folder: str | Path | None, source: Source, builder: GraphBuilder) -> None:
+    def __init__(
+        self, folder: str | Path | None, source: Source, builder: GraphBuilder, narrow: bool = False
+    ) -> None:
+        """With `narrow`, a long example is stored with only the sentences of its best chain."""
         self.folder = Path(folder or os.environ.get("DQG_CACHE") or "~/.cache/dqg").expanduser()
-        self.source, self.builder = source, builder
+        self.source, self.builder, self.narrow = source, builder, narrow
 
     def prepare(self, splits: Iterable[Split]) -> dict[Split, GraphStore]:
         """Open the splits' stores, building those that are missing or damaged."""
@@ -58,7 +62,8 @@ class GraphCache:
 
     def _build(self, split: Split, path: Path, survey: Survey) -> None:
         examples = (item for item in self._items(split) if isinstance(item, Example))
-        with closing(_build_chunks(self.builder, examples, survey.size)) as built:
+        build = partial(_build_chunk, self.builder, self.narrow)
+        with closing(_build_chunks(build, examples, survey.size)) as built:
             chunks = track(built, f"Building {split} graphs", survey.size, size=len)
             self._keep(path, self._if_unchanged(split, path, chunks), survey)
 
@@ -76,7 +81,9 @@ class GraphCache:
             raise DqgError(f"the {split} data or its code changed while it was read; run again")
 
     def _path(self, split: Split) -> Path:
-        code = (rows.__file__, ids.__file__, __file__)
+        code: list[str | Path] = [rows.__file__, ids.__file__, __file__]
+        if self.narrow:
+            code += sorted(Path(chains.__file__).parent.glob("*.py"))
         key = hashlib.sha256(b"".join(Path(file).read_bytes() for file in code))
         key.update(f"{self.source.fingerprint(split)} {self.builder.fingerprint()}".encode())
         return self.folder / f"{key.hexdigest()[:32]}.arrow"
@@ -130,12 +137,14 @@ def _checksum(path: Path) -> str:
 
 
 def _build_chunks(
-    builder: GraphBuilder, examples: Iterator[Example], count: int
+    build: Callable[[list[Example]], pa.RecordBatch], examples: Iterator[Example], count: int
 ) -> Generator[pa.RecordBatch, None, None]:
     chunks = iter(lambda: list(islice(examples, CHUNK)), [])
     workers = min(worker_limit(), count // EXAMPLES_PER_WORKER)
-    return map_chunks(partial(_build_chunk, builder), chunks, workers)
+    return map_chunks(build, chunks, workers)
 
 
-def _build_chunk(builder: GraphBuilder, examples: list[Example]) -> pa.RecordBatch:
+def _build_chunk(builder: GraphBuilder, narrow: bool, examples: list[Example]) -> pa.RecordBatch:
+    if narrow:
+        examples = chains.narrow(examples, builder.parser)
     return rows.to_rows(examples, builder.build(examples))

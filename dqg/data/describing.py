@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dqg.data.long_input import narrowing_notice
 from dqg.data.sources import Split
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
@@ -43,6 +44,9 @@ def describe(stores: dict[Split, GraphStore]) -> dict[str, dict[str, object]]:
         _warn(f"{split}: {len(absent)} answers are not in their passages", absent)
         _warn(f"{split}: {len(notices)} flaws in its records", notices)
         report[split] = {**summary, "flaws": notices, "answers_not_found": absent}
+        if narrowed := len(store) - store.table["read"].null_count:
+            report[split]["narrowed"] = narrowed
+            log.warning(f"{split}: {narrowing_notice(narrowed, len(store))}")
     return report
 
 

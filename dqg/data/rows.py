@@ -10,11 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dqg.graphs.example import Example
+from dqg.graphs.example import Example, Excerpt, Passage
 from dqg.graphs.graph import Edge, Node, SemanticGraph
 
 _WORDS, _NUMBERS, _FLAGS = pa.list_(pa.string()), pa.list_(pa.int32()), pa.list_(pa.bool_())
 _PASSAGE = pa.struct({"title": pa.string(), "text": pa.string()})
+_EXCERPT = pa.struct(
+    {"passage": pa.int32(), "start": pa.int32(), "end": pa.int32(), "text": pa.string()}
+)
 _EDGE = pa.struct({"source": pa.int32(), "target": pa.int32(), "label": pa.string()})
 _NODE = pa.struct(
     {
@@ -30,6 +33,8 @@ SCHEMA = pa.schema(
     {
         "id": pa.string(),
         "context": pa.list_(_PASSAGE),  # in the file's order; `order` gives the model's
+        "given": _WORDS,  # per passage, its text as it was given, if that is not its `text`
+        "read": pa.list_(_EXCERPT),  # null unless `context` is a part of a long input
         "answer": pa.string(),
         "question": pa.string(),
         "columns": pa.string(),  # the record's other columns, as a JSON object
@@ -61,6 +66,8 @@ def to_rows(examples: Sequence[Example], graphs: Sequence[SemanticGraph]) -> pa.
         {
             "id": example.id,
             "context": [(passage.title, passage.text) for passage in example.passages],
+            "given": [p.given if p.given != p.text else None for p in example.passages],
+            "read": example.read,
             "answer": example.answer,
             "question": example.question,
             "columns": json.dumps(example.columns, ensure_ascii=False),
@@ -82,6 +89,17 @@ def to_graphs(rows: pa.RecordBatch) -> list[SemanticGraph]:
         record["nodes"] = [Node(**node) for node in record["nodes"]]
         record["edges"] = [Edge(**edge) for edge in record["edges"]]
     return [SemanticGraph(**record) for record in records]
+
+
+def to_examples(rows: pa.RecordBatch) -> list[Example]:
+    """With their text and where it came from, but without roles, graphs and other columns."""
+    examples = []
+    for row in rows.select(["id", "context", "given", "read", "answer", "question"]).to_pylist():
+        pairs = zip(row["context"], row["given"], strict=True)
+        passages = tuple(Passage(**passage, given=given) for passage, given in pairs)
+        read = row["read"] and tuple(Excerpt(**excerpt) for excerpt in row["read"])
+        examples.append(Example(row["id"], passages, row["answer"], row["question"], read=read))
+    return examples
 
 
 def content_seed(example: Example, order: Sequence[int] | None = None) -> int:

@@ -1,11 +1,20 @@
 """What a graph is built from, whichever file it came in."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from dqg.graphs.graph import SemanticGraph
 
 Span = tuple[int, int]  # character offsets into a passage's text, the end excluded
+
+
+class Excerpt(NamedTuple):
+    """A stretch of a passage as the user gave it: `text` is `given[start:end]`."""
+
+    passage: int  # its position among the user's passages, from 0
+    start: int
+    end: int
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +30,8 @@ class Passage:
     text: str
     title: str | None = None
     roles: tuple[Frame, ...] | None = None  # the user's own, which `graph=srl` prefers
+    # The text before it was trimmed and its accents composed. Offsets for the user refer to it.
+    given: str | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,3 +43,5 @@ class Example:
     graph: SemanticGraph | None = None  # set when the file brings its own, which is used as it is
     # The record's other columns, such as HotpotQA's `level`. They must be valid JSON values.
     columns: dict[str, Any] = field(default_factory=dict, hash=False)
+    # If `passages` hold only some sentences of a long input, where those stood in it.
+    read: tuple[Excerpt, ...] | None = None

@@ -69,7 +69,7 @@ def _after_their_namers(summaries: list[Summary]) -> list[int]:
         named = summaries[at]
         words = named.subject | named.opening
         others = {other for word in words for other in holders[word][:MAX_HOLDERS]}
-        leads = {o: _naming(summaries[o], named) - _naming(named, summaries[o]) for o in others}
+        leads = {o: naming(summaries[o], named) - naming(named, summaries[o]) for o in others}
         return sorted((o for o in others if leads[o] >= least), key=lambda o: (-leads[o], o))
 
     order: list[int] = []
@@ -85,7 +85,7 @@ def _after_their_namers(summaries: list[Summary]) -> list[int]:
     return order
 
 
-def _naming(passage: Summary, other: Summary) -> float:
+def naming(passage: Summary, other: Summary) -> float:
     """How fully a passage names the other's subject. Words of its own subject don't count."""
 
     def share(words: set[str]) -> float:

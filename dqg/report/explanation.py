@@ -12,9 +12,11 @@ from dqg.analysis.explaining import TARGET, Explained, link_table
 from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.links import Links
 from dqg.analysis.targets import QUESTION
-from dqg.data.rows import to_graphs
+from dqg.data.rows import to_examples, to_graphs
 from dqg.errors import DqgError
 from dqg.files import replacing
+from dqg.graphs.chains import word_spans
+from dqg.graphs.example import Example, Excerpt
 from dqg.graphs.graph import SemanticGraph
 
 WORD_COLUMNS = ["position", "word", "weight"]
@@ -31,13 +33,17 @@ class Explanation:
     graph_effect: float  # the fall in that probability with no edges at all
     graph: SemanticGraph = field(repr=False)
     links: pd.DataFrame = field(repr=False)  # most supportive first; no weight if out of reach
-    words: pd.DataFrame = field(repr=False)  # in reading order
+    # In reading order. `passage`, `start` and `end` say where each word stands in the context as
+    # it was given, and are missing for the words of a title.
+    words: pd.DataFrame = field(repr=False)
     sources: pd.DataFrame = field(repr=False)  # of each generated word; empty for a node
     node: int | None = None
     selected: bool | None = None
     question: str | None = None
     span: str | None = None
     rather_than: str | None = None
+    # The sentences that the model read of a long context, or None if it read all of it.
+    read: tuple[Excerpt, ...] | None = field(default=None, repr=False)
 
     @classmethod
     def from_tables(
@@ -57,21 +63,23 @@ class Explanation:
             return table[(table[list(wanted)] == pd.Series(wanted)).all(axis=1)][columns]
 
         row = rows.slice(target["example"], 1)
-        (graph,) = to_graphs(row)
+        (graph,), (example,) = to_graphs(row), to_examples(row)
         weights = own(explained.links, list(LINK_COLUMNS), explainer=explainer)
         links = _every_link(frozen, row).merge(weights.astype(LINK_COLUMNS), how="left")
         links = links.sort_values("weight", ascending=False, ignore_index=True)
         for end in ("source", "target"):
             links[f"{end}_text"] = [graph.text(graph.nodes[node]) for node in links[end]]
         words = own(explained.words, WORD_COLUMNS, explainer=word_explainer).reset_index(drop=True)
+        words = words.join(_word_offsets(example, graph), on="position")
         figures = float(target["probability"]), float(target["graph_effect"])
         common = explainer, word_explainer, *figures, graph, links, words
         if target["node"] != QUESTION:
             node, selected = int(target["node"]), bool(target["selected"])
-            return cls(*common, pd.DataFrame(), node=node, selected=selected)
+            return cls(*common, pd.DataFrame(), node=node, selected=selected, read=example.read)
         if len(sources := explained.sources):
             sources = sources[sources["example"] == target["example"]].drop(columns="example")
-        return cls(*common, sources.reset_index(drop=True), question=target["question"])
+        sources = sources.reset_index(drop=True)
+        return cls(*common, sources, question=target["question"], read=example.read)
 
     @property
     def title(self) -> str:
@@ -89,7 +97,8 @@ class Explanation:
             part = f"“{self.span}” in " if self.span else ""
             asked, measure = f"Why {part or 'ask '}“{self.question}”", "Probability per word"
         figures = f"{probability:.3f}; with no edges at all, {without_edges:.3f}"
-        return f"{asked}\n{measure}: {figures}"
+        note = "\nThe context is long, and the model read only these sentences." * bool(self.read)
+        return f"{asked}\n{measure}: {figures}{note}"
 
     def save(self, path: str | Path, *more: str | Path) -> None:
         """Each name's suffix picks its format: .svg, .png or .pdf."""
@@ -120,8 +129,13 @@ class Explanation:
         return [output.getvalue() for output in outputs]
 
 
+def _word_offsets(example: Example, graph: SemanticGraph) -> pd.DataFrame:
+    spans = [span[:3] if span else (None,) * 3 for span in word_spans(example, graph)]
+    return pd.DataFrame(spans, columns=["passage", "start", "end"], dtype="Int64")
+
+
 def _every_link(frozen: FrozenModel, row: pa.RecordBatch) -> pd.DataFrame:
-    """Those that the model reads."""
+    """All links that the model reads, whether or not the explainer gave them a weight."""
     graphs = frozen.collate(row).graphs
     every = Links.of(graphs)
     links = link_table(graphs, every, frozen).assign(both_ways=every.edges.numpy() > 1)

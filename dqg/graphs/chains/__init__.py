@@ -7,6 +7,16 @@ Nothing here reads the gold question or the labels made from it. Nothing here ch
 either, so these files have a folder of their own, which the graph cache's key leaves out.
 """
 
+from dqg.graphs.chains.narrowing import is_long, narrow, with_sentences
+from dqg.graphs.chains.offsets import sentence_spans, word_spans
 from dqg.graphs.chains.ranking import Chain, find_chains
 
-__all__ = ["Chain", "find_chains"]
+__all__ = [
+    "Chain",
+    "find_chains",
+    "is_long",
+    "narrow",
+    "sentence_spans",
+    "with_sentences",
+    "word_spans",
+]

@@ -1,13 +1,13 @@
 """What joins the part of the text that has the answer to another part, and how firmly."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Literal, NamedTuple
 
 from dqg.graphs.chains.parts import Part, content_words, name_words
 from dqg.graphs.graph import Node, SemanticGraph
 from dqg.graphs.labels import is_yes_or_no
-from dqg.graphs.ordering import MAX_HOLDERS, _naming
+from dqg.graphs.ordering import MAX_HOLDERS, naming
 
 Kind = Literal["bridge", "intersection", "comparison", "single"]
 
@@ -29,16 +29,20 @@ class Link(NamedTuple):
     strength: float
 
 
-def find_links(graph: SemanticGraph, parts: list[Part]) -> list[Link]:
-    """At least one, the firmest first."""
+def find_links(
+    graph: SemanticGraph, parts: list[Part], through: Set[int] = frozenset()
+) -> list[Link]:
+    """At least one: first those whose parts hold most sentences of `through`, then the firmest."""
     if len(parts) == 1:
         return [Link("single", parts[0], parts[0], frozenset(), None, 0.0)]
-    links = [link for near, far in _pairs(parts) for link in _links(graph, near, far)]
-    return sorted(links, key=lambda link: -link.strength)
+    named = [part for part in parts if any(each.number in through for each in part.sentences)]
+    links = [link for near, far in _pairs(parts, named) for link in _links(graph, near, far)]
+    return sorted(links, key=lambda k: (-(k.near in named) - (k.far in named), -k.strength))
 
 
-def _pairs(parts: list[Part]) -> Iterator[tuple[Part, Part]]:
-    """Each part that has the answer, with the parts that share most of its rare words."""
+def _pairs(parts: list[Part], named: list[Part]) -> Iterator[tuple[Part, Part]]:
+    """Each part that has the answer, with the parts that share most of its rare words, and
+    with those that the user has `named`."""
     holders: dict[str, list[Part]] = defaultdict(list)
     for part in parts:
         for word in part.summary.words | part.summary.subject:
@@ -52,9 +56,8 @@ def _pairs(parts: list[Part]) -> Iterator[tuple[Part, Part]]:
             for far in holders[word][:MAX_HOLDERS]:
                 is_subject = word in near.summary.subject or word in far.summary.subject
                 shared[far] += (1 + 3 * is_subject) / len(holders[word])
-        del shared[near]
-        for far in sorted(shared, key=lambda far: -shared[far])[:MAX_PARTNERS]:
-            if (far, near) not in seen:
+        for far in named + sorted(shared, key=lambda far: -shared[far])[:MAX_PARTNERS]:
+            if far is not near and not {(near, far), (far, near)} & seen:
                 seen.add((near, far))
                 yield near, far
 
@@ -73,7 +76,7 @@ def _links(graph: SemanticGraph, near: Part, far: Part) -> Iterator[Link]:
 
     for namer, named in ((far, near), (near, far)):
         words = (named.summary.subject - namer.summary.subject) & namer.summary.words
-        strength = _naming(namer.summary, named.summary)
+        strength = naming(namer.summary, named.summary)
         if words and strength >= MIN_NAMING:
             # A lone shared word, such as "University", is weak evidence for a longer name.
             strength *= min(1.0, 0.7 + 0.15 * len(words))

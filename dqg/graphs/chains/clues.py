@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from dqg.graphs.chains.bridges import Link
-from dqg.graphs.chains.parts import Part, content_words, name_words
+from dqg.graphs.chains.parts import Part, content_words, entities, name_words
 from dqg.graphs.graph import COREF, SIMILAR, SemanticGraph
 
 WEIGHTS = {
@@ -51,6 +51,7 @@ class Phrases:
     def __init__(self, graph: SemanticGraph) -> None:
         self.graph = graph
         self.words = [content_words(graph, node.tokens) for node in graph.nodes]
+        self.entity = entities(graph)
         self.neighbours: dict[int, list[int]] = defaultdict(list)
         self.label: dict[int, str] = {}  # of the edge to its head
         for edge in graph.edges:

@@ -5,7 +5,8 @@ on HotpotQA's supporting facts, which `python -m experiments.graphs.chain_weight
 """
 
 from dqg.graphs.chains.bridges import Link
-from dqg.graphs.chains.parts import Part, Sentence
+from dqg.graphs.chains.parts import Part, Sentence, content_words
+from dqg.graphs.graph import SemanticGraph
 
 WEIGHTS = {
     "bias": -2.94,
@@ -103,3 +104,23 @@ def evidence(link: Link, logits: dict[int, float]) -> set[int]:
         groups.append(with_answer)
     chosen = {max((each.number for each in group), key=logits.__getitem__) for group in groups}
     return chosen | {number for number, logit in logits.items() if logit > 0}
+
+
+def antecedents(
+    graph: SemanticGraph, entity: dict[int, int], link: Link, chosen: set[int]
+) -> set[int]:
+    """The sentences without which a reader of the chosen ones would not know whom they are about.
+
+    A title is always read, so it makes a sentence that only names the same subject unnecessary.
+    `entity` leads from a pronoun's node to the node that it stands for.
+    """
+    needed = set()
+    for part in (link.near, link.far):
+        read = [sentence for sentence in part.sentences if sentence.number in chosen]
+        if not (part.title or any(sentence.words & part.summary.subject for sentence in read)):
+            needed.add(part.sentences[0].number)
+        for node in (entity[at] for sentence in read for at in sentence.nodes if at in entity):
+            tokens = graph.nodes[node].tokens
+            if not part.title & content_words(graph, tokens) and not graph.title_mask[tokens[0]]:
+                needed.add(graph.sentences[tokens[0]])
+    return needed

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from dqg.graphs.graph import COREF, SemanticGraph
@@ -23,6 +23,7 @@ class Sentence:
 @dataclass(eq=False)
 class Part:
     passage: int  # as in `SemanticGraph.passages`
+    title: set[str]  # the content words of the passage's title
     sentences: list[Sentence]  # at least one, and no title
     subject_node: int | None  # the text's first mention of what it is about, or else the title
     subject_tokens: list[int]  # its name: the title's, if there is one
@@ -42,6 +43,11 @@ def name_words(graph: SemanticGraph, tokens: Iterable[int]) -> set[str]:
     return content_words(graph, (at for at in tokens if graph.tags[at].startswith("NNP")))
 
 
+def entities(graph: SemanticGraph) -> dict[int, int]:
+    """From each resolved pronoun's node to the node that it stands for."""
+    return {edge.source: edge.target for edge in graph.edges if edge.label == COREF}
+
+
 def read_parts(graph: SemanticGraph) -> list[Part]:
     """At least one, in the order of reading."""
     titles: dict[int, Sentence] = {}
@@ -54,12 +60,14 @@ def read_parts(graph: SemanticGraph) -> list[Part]:
             texts[graph.passages[first]].append(sentence)
     if not texts:  # The passages have titles, and their texts have only invisible characters.
         texts = {passage: [title] for passage, title in titles.items()}
-    entity = {edge.source: edge.target for edge in graph.edges if edge.label == COREF}
+    entity = entities(graph)
     if len(texts) > 1:
         return [_part(graph, each, titles.get(at), entity) for at, each in texts.items()]
     ((passage, (opening, *rest)),) = texts.items()
     first_part = _part(graph, [opening], titles.get(passage), entity)
-    return [first_part, *(_part(graph, [sentence], None, entity) for sentence in rest)]
+    # The title says what the first sentence is about. Later ones may turn to something else.
+    later = (_part(graph, [sentence], None, entity) for sentence in rest)
+    return [first_part, *(replace(part, title=first_part.title) for part in later)]
 
 
 def _sentences(graph: SemanticGraph) -> list[Sentence]:
@@ -78,7 +86,6 @@ def _sentences(graph: SemanticGraph) -> list[Sentence]:
 def _part(
     graph: SemanticGraph, sentences: list[Sentence], title: Sentence | None, entity: dict[int, int]
 ) -> Part:
-    """`entity` leads from a pronoun's node to the node that it stands for."""
     first = sentences[0]
     in_order = sorted(first.nodes, key=lambda at: graph.nodes[at].tokens[0])
     phrases = [entity.get(at, at) for at in in_order if graph.nodes[at].type == "argument"]
@@ -103,4 +110,7 @@ def _part(
         set().union(*(sentence.words for sentence in sentences)),
         is_answer or any(sentence.has_answer for sentence in sentences),
     )
-    return Part(graph.passages[first.tokens[0]], sentences, node, tokens, summary, is_answer)
+    title_words = title.words if title else set()
+    return Part(
+        graph.passages[first.tokens[0]], title_words, sentences, node, tokens, summary, is_answer
+    )

@@ -1,12 +1,13 @@
 """The best chains of a graph, each of which asks through other phrases than those before it."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from dqg.graphs.chains import clues
 from dqg.graphs.chains.bridges import Kind, Link, find_links
 from dqg.graphs.chains.clues import Phrases, sides
-from dqg.graphs.chains.evidence import evidence, sentence_logits, weighed
+from dqg.graphs.chains.evidence import antecedents, evidence, sentence_logits, weighed
 from dqg.graphs.chains.parts import read_parts
 from dqg.graphs.graph import SemanticGraph
 
@@ -33,10 +34,14 @@ class Chain:
     score: float
 
 
-def find_chains(graph: SemanticGraph, count: int = 5) -> list[Chain]:
-    """From one to `count` chains, the best first. Two share at most half of either's nodes."""
+def find_chains(graph: SemanticGraph, count: int = 5, through: Collection[int] = ()) -> list[Chain]:
+    """From one to `count` chains, the best first. Two share at most half of either's nodes.
+
+    Chains whose parts hold the sentences numbered in `through` are preferred to all others.
+    """
     phrases = Phrases(graph)
-    routes = [_Route(phrases, link) for link in find_links(graph, read_parts(graph))[:MAX_LINKS]]
+    links = find_links(graph, read_parts(graph), set(through))[: MAX_LINKS if count > 1 else 1]
+    routes = [_Route(phrases, link) for link in links]
     chains = [routes[0].chain(Counter(), [])]
     used: Counter[frozenset[str]] = Counter()
     while len(chains) < count:
@@ -87,6 +92,7 @@ class _Route:
                 if len(taken) == NODES_PER_SIDE:
                     break
         sentences = self.sentences | {self._sentence(at) for at in plan if self._is_outside(at)}
+        sentences |= antecedents(graph, self.phrases.entity, self.link, sentences)
         return Chain(
             self.link.kind,
             tuple(plan),
