@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -19,6 +20,7 @@ MOMENTS = {
     "results": "dqg.cli.results.write_table",
     "report": "dqg.cli.results.write_report",
 }
+slow = partial(pytest.param, marks=pytest.mark.slow)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +42,11 @@ def stopped(run_dqg, monkeypatch):
 
 @pytest.mark.parametrize(
     ("moment", "number"),
-    [*((moment, signal.SIGTERM) for moment in MOMENTS), ("scoring", signal.SIGINT)],
+    [
+        *((moment, signal.SIGTERM) for moment in ("end of fit", "scoring", "results")),
+        *(slow(moment, signal.SIGTERM) for moment in ("graphs", "start of fit", "report")),
+        slow("scoring", signal.SIGINT),
+    ],
 )
 def test_training(
     stopped, run_dqg, train_arguments, assert_same_run, unbroken, tmp_path, moment, number
@@ -54,10 +60,10 @@ def test_training(
 @pytest.mark.parametrize(
     ("command", "moment", "number"),
     [
-        ("evaluate", "scoring", signal.SIGTERM),
+        slow("evaluate", "scoring", signal.SIGTERM),
         ("evaluate", "scoring", signal.SIGINT),
         ("evaluate", "report", signal.SIGTERM),
-        ("probe", "report", signal.SIGINT),
+        slow("probe", "report", signal.SIGINT),
     ],
 )
 def test_a_trained_models_commands(stopped, run_dqg, unbroken, tmp_path, command, moment, number):

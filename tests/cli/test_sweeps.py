@@ -10,8 +10,9 @@ import pytest
 from hydra import compose, initialize_config_dir
 
 from dqg.cli import sweeps
-from dqg.cli.jobs import Ending
+from dqg.cli.jobs import Ending, Job, run_apart, run_here
 from dqg.config.composing import CONF
+from dqg.errors import DqgError
 
 QUICK = ["task=selection", "test=false"]
 
@@ -36,7 +37,20 @@ def wait_for(path, process):
         time.sleep(0.05)
 
 
-def test_a_failed_job_stops_no_other_and_fails_the_sweep(run_dqg, sweep, tmp_path, capsys):
+def run_in_this_process(job):
+    try:
+        return Ending(0, score=run_here(job))
+    except DqgError as error:
+        return Ending(1, error=str(error))
+
+
+@pytest.mark.parametrize(
+    "runner", [run_in_this_process, pytest.param(run_apart, marks=pytest.mark.slow)]
+)
+def test_a_failed_job_stops_no_other_and_fails_the_sweep(
+    run_dqg, sweep, tmp_path, capsys, monkeypatch, runner
+):
+    monkeypatch.setattr("dqg.cli.hydra_jobs.run_apart", runner)
     assert run_dqg(*sweep("optimizer.lr=-1,0.01")) == "dqg: 1 of 2 jobs failed"
     jobs = table(tmp_path)
     assert list(jobs["status"]) == ["failed", "finished"]
@@ -46,6 +60,24 @@ def test_a_failed_job_stops_no_other_and_fails_the_sweep(run_dqg, sweep, tmp_pat
     assert jobs["valid_score"][1] == pytest.approx(metrics["val/selection_ap"], rel=1e-5)
     assert "holds another sweep" in run_dqg(*sweep("optimizer.lr=0.1,0.01"))
     assert table(tmp_path).equals(jobs)
+
+
+@pytest.mark.parametrize(
+    ("body", "ending"),
+    [
+        ("return job.config['score']", Ending(0, score=50.0)),
+        ("raise dqg.DqgError(job.name)", Ending(1, error="seed=0")),
+        ("os.kill(os.getpid(), 9)", Ending(137)),
+    ],
+)
+def test_a_job_in_its_own_process_says_how_it_ended(tmp_path, monkeypatch, body, ending):
+    """With a command that the process finds as it starts, and that doesn't wait for torch."""
+    (tmp_path / "brief.py").write_text(f"import os, dqg\ndef run(job): {body}")
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import dqg.cli\ndqg.cli.__path__.append({str(tmp_path)!r})"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert run_apart(Job("brief.run", {"score": 50.0}, [], tmp_path, "seed=0", None)) == ending
 
 
 @pytest.fixture

@@ -13,27 +13,30 @@ import torch
 from torch.testing import assert_close
 
 from dqg.config.composing import CONF
+from dqg.config.settings import Settings
 from dqg.model.loss import loss_terms
+from tests.training.two_processes import observe
 
 MODELS = sorted(path.stem for path in (CONF / "model").glob("*.yaml"))
 NO_DROPOUT = [
     f"{key}dropout=0"
     for key in ("backbone.", "backbone.word_", "backbone.readout_", "nodes.", "nodes.attention_")
 ]
-CASES = [
-    [f"model={name}", f"task={task}"]
-    for name in MODELS
-    for task in ("joint", "selection", "generation")
-]
-CASES += [["backbone.tie_embeddings=false"], ["+trainer.accumulate_grad_batches=2"]]
-CASES[:0] = [
+QUICK_CASES = [["task=joint"], ["+trainer.accumulate_grad_batches=2"]]
+ALL_CASES = [
     ["t5", "backbone.gradient_checkpointing=true"],
     ["bart", "backbone.selector_bias=true"],
+    *(
+        [f"model={name}", f"task={task}"]
+        for name in MODELS
+        for task in ("joint", "selection", "generation")
+    ),
+    ["backbone.tie_embeddings=false"],
 ]
 
 
-@pytest.fixture(scope="module")
-def observed(files, make_settings, pretrained, tmp_path_factory):
+@pytest.fixture
+def observed(cases, files, make_settings, pretrained, tmp_path_factory):
     """Each case in one process and in two. The last training batch has one example, so a rank
     has none; the last case has three scoring batches, and the others leave a rank without any."""
     folder = tmp_path_factory.mktemp("devices")
@@ -59,35 +62,41 @@ def observed(files, make_settings, pretrained, tmp_path_factory):
                 else [*NO_DROPOUT, *usual, first, *rest]
             )
         ).model_dump(mode="json")
-        for first, *rest in CASES
+        for first, *rest in cases
     ]
     configs[-1]["data"]["valid"] = str(folder / "long.jsonl")
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = str(free.getsockname()[1])
 
-    def start(devices, rank):
-        job = [configs, devices, str(folder / f"{devices}-{rank}")]
+    def start(rank):
+        job = [configs, str(folder / str(rank))]
         ranks = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "LOCAL_RANK": str(rank)}
         script = Path(__file__).with_name("two_processes.py")
         return subprocess.Popen([sys.executable, script, json.dumps(job)], env=os.environ | ranks)
 
-    processes = [start(1, 0), start(2, 0), start(2, 1)]
+    alone = [observe(Settings.check(config), devices=1) for config in configs]
+    processes = [start(0), start(1)]
     try:
-        assert [process.wait(timeout=400) for process in processes] == [0, 0, 0]
+        assert [process.wait(timeout=400) for process in processes] == [0, 0]
     finally:
         for process in processes:
             process.kill()
-    return [torch.load(folder / name) for name in ("1-0", "2-0")]
+    return alone, torch.load(folder / "0")
 
 
-@pytest.mark.parametrize("case", CASES, ids=str)
-def test_two_processes_give_the_gradients_and_scores_of_one(observed, case):
-    one, two = (results[CASES.index(case)] for results in observed)
-    assert len(one["gradients"]) >= 2
-    assert_close(two["gradients"], one["gradients"], atol=1e-6, rtol=1e-4)
-    assert two["predictions"] == one["predictions"] and len(one["predictions"]) in (7, 131)
-    assert two["figures"] == pytest.approx(one["figures"], rel=1e-5)
+@pytest.mark.parametrize(
+    "cases", [QUICK_CASES, pytest.param(ALL_CASES, marks=pytest.mark.slow)], ids=["quick", "all"]
+)
+def test_two_processes_give_the_gradients_and_scores_of_one(observed, cases):
+    for case, one, two in zip(cases, *observed, strict=True):
+        assert len(one["gradients"]) >= 2, case
+        assert_close(
+            two["gradients"], one["gradients"], atol=1e-6, rtol=1e-4, msg=f"{case}: {{}}".format
+        )
+        assert two["predictions"] == one["predictions"], case
+        assert len(one["predictions"]) in (7, 131), case
+        assert two["figures"] == pytest.approx(one["figures"], rel=1e-5), case
 
 
 @pytest.mark.slow

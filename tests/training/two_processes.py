@@ -1,4 +1,4 @@
-"""Run by test_devices.py, once alone and once per rank: saves each config's gradients."""
+"""Run by test_devices.py as each of two ranks: saves each config's gradients and scores."""
 
 import json
 import sys
@@ -33,6 +33,6 @@ def observe(settings, devices):
 
 
 if __name__ == "__main__":
-    configs, devices, output = json.loads(sys.argv[1])
+    configs, output = json.loads(sys.argv[1])
     torch.set_num_threads(1)
-    torch.save([observe(Settings.check(config), devices) for config in configs], output)
+    torch.save([observe(Settings.check(config), devices=2) for config in configs], output)
