@@ -5,6 +5,7 @@ import platform
 import subprocess
 import uuid
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -25,8 +26,11 @@ def new_id() -> str:
     return uuid.uuid4().hex[:12]
 
 
+@cache  # Reading every package's metadata takes a fifth of a second.
 def _packages() -> dict[str, str]:
-    installed = {str(package.name): package.version for package in metadata.distributions()}
+    # Of two copies of a package, Python imports the one that comes first on its path.
+    found = [package.metadata for package in metadata.distributions()]
+    installed = {str(package["Name"]): package["Version"] for package in reversed(found)}
     return {"python": platform.python_version(), **dict(sorted(installed.items()))}
 
 
@@ -53,7 +57,7 @@ class RunRecord(BaseModel):
     # Settings that came after the run began, with the values that keep it as it was. Its command
     # cannot have named them, so it resumes with these in place of today's defaults.
     migrated: dict[str, Any] = {}
-    packages: dict[str, str] = Field(default_factory=_packages)
+    packages: dict[str, str] = Field(default_factory=lambda: dict(_packages()))
     resumed_with: list[dict[str, str | None]] = []  # what differed at each later start
 
     @classmethod
