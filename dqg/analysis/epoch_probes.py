@@ -2,8 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,11 +33,13 @@ def probe_epoch(
     To save time it removes only the commonest labels, and zeroes no feature everywhere. `final`
     is for tables that are kept and reported on: it runs every probe, with `control_draws`.
     """
-    tables, parts = _tables(frozen, rows[: settings.epoch_probe_examples], settings, final), []
+    rows = rows[: settings.epoch_probe_examples]
+    commonest = _commonest(frozen, rows)
+    tables, parts = _tables(frozen, rows, settings, None if final else commonest), []
     if (nodes := tables.get("nodes")) is not None:
         parts.append(nodes.assign(probe=nodes["feature"] + "_" + nodes["probe"], logged=True))
     if (edges := tables.get("edges")) is not None:
-        frequent = edges["label"].isin(edges["label"].unique()[:LOGGED_LABELS])
+        frequent = edges["label"].isin(frozen.label_names[commonest])
         parts.append(edges.assign(probe="without_" + edges["label"], logged=frequent))
     if not parts:
         return EpochProbes(tables, pd.DataFrame(), {})
@@ -54,22 +55,25 @@ def probe_epoch(
 
 
 def _tables(
-    frozen: FrozenModel, rows: pa.RecordBatch, settings: AnalysisSettings, final: bool
+    frozen: FrozenModel, rows: pa.RecordBatch, settings: AnalysisSettings, labels: list[int] | None
 ) -> Tables:
-    """The decoder costs several times what the graph does, so it runs on fewer examples."""
+    """Every probe or, given `labels`, the quick set that removes only those.
+
+    The decoder costs several times what the graph does, so it runs on fewer examples.
+    """
     changes = {"resamples": min(settings.resamples, EPOCH_RESAMPLES)}
-    probing = partial(Probing)
-    if not final:
+    options: dict[str, Any] = {}
+    if labels is not None:
         changes["control_draws"] = settings.epoch_control_draws
-        probing = partial(Probing, also_everywhere=["permuted"], labels=_commonest(frozen, rows))
+        options = {"also_everywhere": ["permuted"], "labels": labels}
     settings = settings.model_copy(update=changes)
 
     few = rows[: settings.epoch_question_examples] if frozen.network.generates else rows
-    of_questions = probing(frozen, few, settings).tables(by_tag=False)
+    of_questions = Probing(frozen, few, settings, **options).tables(by_tag=False)
     if len(few) == len(rows) or not frozen.selects:
         return of_questions
     without_bleu = settings.model_copy(update={"bleu": False})
-    tables = probing(_without_decoder(frozen), rows, without_bleu).tables(by_tag=False)
+    tables = Probing(_without_decoder(frozen), rows, without_bleu, **options).tables(by_tag=False)
     for name, table in of_questions.items():
         tables.add(name, table[~table["metric"].isin(METRIC_KEYS)].to_dict("records"))
     return tables

@@ -10,6 +10,7 @@ import torch
 from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.results import Row
 from dqg.data.batch import Batch
+from dqg.data.gold_labels import LABEL_FIELDS
 from dqg.data.rows import lengths
 from dqg.metrics.bootstrap import weightings
 from dqg.metrics.overlap import bleu
@@ -71,9 +72,9 @@ class Judge:
         nodes, sizes = rows["nodes"].flatten(), lengths(rows["nodes"])
         self.example = np.arange(len(rows)).repeat(sizes)  # per node
         self.first_node = sizes.cumsum() - sizes
-        label = "relevant" if frozen.collate.labels == "question" else "relevant_released"
-        self.relevant = np.asarray(nodes.field(label))
-        # A question's end counts as a word. Subwords would give each backbone another unit.
+        self.relevant = np.asarray(nodes.field(LABEL_FIELDS[frozen.collate.labels]))
+        # The log-likelihood is divided by words, with the question's end as one more, and never by
+        # subwords. That gives it the same unit for every backbone.
         self.words = lengths(rows["question_tokens"]) + 1
         self.counts = weightings(len(rows), resamples, seed)
         tags = np.asarray(nodes.field("pos"))

@@ -37,7 +37,7 @@ class Probing:
         also_everywhere: Sequence[str] = ("zeroed", "permuted"),
         labels: Collection[int] | None = None,
     ) -> None:
-        """`labels_only` skips node probes and controls, which `tables` needs.
+        """`labels_only` skips the node probes and the controls; use only `without_label` after it.
 
         `also_everywhere` names the node probes that are run a second time, beyond the graph.
         `labels` are the ids of the edge labels to remove; None is all.
@@ -98,7 +98,7 @@ class Probing:
         if not self.frozen.why_no_nodes:
             baseline = self.judge.score(self.baseline, by_tag)
             edge_rows = list(self._edge_rows(baseline, by_tag))
-            # Findings are drawn from both tables, so their chance of error is shared.
+            # The report picks its findings from both tables, so their intervals must hold together.
             overall = [row for row in edge_rows if row["tag"] == ALL]
             tables.add_together(nodes=list(self._node_rows(baseline)), edges=overall)
             tables.add("edges_by_tag", (row for row in edge_rows if row["tag"] != ALL))

@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 def continued_settings(
     settings: Settings, overrides: list[str], folder: RunFolder, earlier: RunRecord | None
 ) -> Settings:
-    """With what the command leaves open filled in as the earlier start had it."""
+    """The settings to run with. If the folder holds a run, they must be that run's, and those that
+    the command could not have named, such as the precision that `auto` chose, are taken from it."""
     config, filled = settings.model_dump(mode="json"), {}
     if earlier:
         typed, known = set(map(key_of, overrides)), flatten(config)
@@ -60,6 +61,6 @@ def record_for(
     record = earlier or RunRecord(
         id=run.id, seed=data.settings.seed, data=hashes, annotations=given, config={}
     )
-    # With the changes that are allowed, and the files where they now lie.
+    # A resumed run may have other free settings, such as `analysis`, and its files may have moved.
     record.config, record.paths = run.config, relative_paths(run.config, folder.path)
     return record

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from dqg.config.settings import Settings
+from dqg.data.gold_labels import gold_labels
 from dqg.data.store import GraphStore
 from dqg.metrics.slices import slice_table
 from dqg.report.graphs import write_graphs
@@ -27,12 +28,9 @@ def write_results(
     predictions: list[dict[str, Any]],
     metrics: dict[str, float],
 ) -> None:
-    """The scores come last, as their file says that the others are there."""
+    """`metrics.json` is written last, because a folder that has it counts as fully scored."""
     folder.write_lines(names.PREDICTIONS, predictions)
-    relevant = None
-    if settings.selects:
-        label = "relevant" if settings.labels == "question" else "relevant_released"
-        relevant = [[node[label] for node in nodes] for nodes in store.table["nodes"].to_pylist()]
+    relevant = gold_labels(store.table, settings.labels) if settings.selects else None
     write_table(folder.path / names.SLICES, slice_table(predictions, relevant))
     folder.write_json(names.METRICS, metrics)
 

@@ -91,6 +91,6 @@ def _write_summary(sweep: Path) -> list[str]:
 
 
 def _grid(config: Any) -> list[str]:
-    """The overrides that decide which job has which folder, and what it finds."""
+    """The overrides that make two sweeps differ: all but those that a resumed run may change."""
     typed = OmegaConf.to_container(config.hydra.overrides.task) or []
     return [word for word in map(str, typed) if not rule_for(key_of(word), Kind.FREE_ON_RESUME)]

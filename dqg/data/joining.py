@@ -147,7 +147,7 @@ def _only_numbered(entries: Sequence[Entry]) -> bool:
 
 
 def _has_real_ids(golds: Sequence[Entry]) -> bool:
-    """Row numbers, from 0 or from 1, are alike in every file, and so say nothing."""
+    """False if the ids are only row numbers, which would match those of any other file too."""
     ids = {gold.prediction.id for gold in golds}
     return all(ids) and not ids <= set(map(str, range(len(golds) + 1)))
 

@@ -43,19 +43,19 @@ def selection_scores(
     often each weighting counts each example. A score with nothing to count is 0.
     """
 
-    def tally(bins: np.ndarray, size: int, among: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def count(bins: np.ndarray, size: int, among: np.ndarray | slice = slice(None)) -> np.ndarray:
         """[size, weightings] how many of the nodes `among` fall in each bin."""
         ones = np.ones(len(bins[among]), dtype=counts.dtype)
         return csr_array((ones, (bins[among], example[among])), (size, len(counts))) @ counts
 
-    rejected, false_alarms, misses, hits = tally(2 * relevant + (logits > 0), 4).astype(float)
+    rejected, false_alarms, misses, hits = count(2 * relevant + (logits > 0), 4).astype(float)
 
     # Average precision needs the precision only at thresholds where a relevant node is found. Each
     # node is counted at the first such threshold that its score reaches, and at all lower ones.
     thresholds = np.unique(-logits[relevant])
     reached = np.searchsorted(thresholds, -logits)
-    found = tally(reached, len(thresholds) + 1, relevant)
-    taken = tally(reached, len(thresholds) + 1)
+    found = count(reached, len(thresholds) + 1, relevant)
+    taken = count(reached, len(thresholds) + 1)
     precision_sum = (found * _ratio(found.cumsum(0), taken.cumsum(0))).sum(0, dtype=float)
 
     scores = {

@@ -7,7 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from dqg.data.graph_batch import EdgeSetting, LabelSetting
+from dqg.config.graph_model import EdgeSetting, LabelSetting
+from dqg.data.gold_labels import gold_labels
 from dqg.data.rows import to_graphs
 from dqg.files import write_text
 from dqg.graphs.rewiring import rewire
@@ -20,12 +21,9 @@ def write_graphs(
 ) -> None:
     """A line per example with its nodes' gold labels. The first `drawn`, and those that the
     folder has explanations of, hold the whole graph."""
-    label = "relevant" if labels == "question" else "relevant_released"
-    nodes = rows["nodes"]
-    relevant = pa.ListArray.from_arrays(nodes.offsets, nodes.values.field(label)).to_pylist()
     lines = [
         {"id": id, "relevant": list(map(int, flags))}
-        for id, flags in zip(rows["id"].to_pylist(), relevant, strict=True)
+        for id, flags in zip(rows["id"].to_pylist(), gold_labels(rows, labels), strict=True)
     ]
     targets = folder / EXPLANATIONS / "targets.csv"
     explained = set(read_table(targets, ["id"])["id"]) if targets.is_file() else set()

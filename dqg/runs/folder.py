@@ -29,13 +29,14 @@ class RunFolder:
     path: Path
 
     def record(self) -> RunRecord | None:
-        """Of the run that this folder holds. Results of any other kind are refused."""
+        """This folder's `run.json`, or None if it is free. One with other results is refused."""
         if not (record := RunRecord.read(self.path)):
             self.check_free()
         return record
 
     def check_free(self) -> None:
-        """What a stopped evaluate, probe or explain has left is no result, and takes no folder."""
+        """Refuse a folder with results. Files that a stopped evaluate, probe or explain has left
+        don't count, so that the same command can be run again."""
         results = OF_TRAINING if self.has(names.UNFINISHED) else OF_TRAINING + OF_ANY_COMMAND
         if any(map(self.has, results)):
             raise self.taken()

@@ -32,7 +32,7 @@ class Group:
         return [run.config["seed"] for run in self.runs]
 
     def scores(self, name: str) -> list[float]:
-        """One for each seed, or none: a mean over some of them would pass for one over all."""
+        """Each seed's score. Empty if any seed lacks it, so that a mean is always over all."""
         scores = [run.scores().get(name) for run in self.runs]
         return [] if None in scores else [score for score in scores if score is not None]
 
@@ -72,7 +72,8 @@ def _recipe(run: Results, start: Hashable) -> Hashable:
 
 
 def _start(run: Results, runs: Sequence[Results]) -> Hashable:
-    """A first stage that serves only this seed counts by its recipe, and any other by its path."""
+    """What stands for `init_from` when runs are grouped. If each seed starts from a first stage of
+    its own, that is the stage's settings, so that the seeds stay together. Else it is the path."""
     if not (path := run.config.get("init_from")):
         return None
     seeds = {other.config["seed"] for other in runs if other.config.get("init_from") == path}

@@ -103,7 +103,7 @@ def _about_means(group: Group, examples: str) -> str:
 
 
 def _probe_rows(group: Group) -> Iterator[pd.DataFrame]:
-    """Only the seeds that were probed on the most examples: fewer are another measurement."""
+    """Seeds that were probed on fewer examples than the others are left out of the mean."""
     tables = [(probes.node_table(run), probes.edge_table(run)) for run in group.runs]
     sizes = [0 if nodes is None else nodes["examples"].max() for nodes, _ in tables]
     seeds = counted(sizes.count(max(sizes)), "seed")
