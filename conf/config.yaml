@@ -42,6 +42,9 @@ nodes:
   dropout: 0.1  # on the graph layers' gates
   attention_dropout: 0.1
 
+plans:  # docs/steering.md
+  share: 0.0  # of training examples whose relevant nodes are marked; 0 for a model without plans
+
 loss:
   coverage: 0.4
   selection: 1.0

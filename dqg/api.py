@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import torch
 
 from dqg.analysis.changes import Names, Nodes, Pairs, is_collection
 from dqg.analysis.frozen import FrozenModel, fixed_subset
+from dqg.analysis.named_plans import named_plans
 from dqg.analysis.one_example import (
     NO_QUESTIONS,
     choose_goal,
@@ -31,8 +33,9 @@ from dqg.data.batch import Batch, Collator
 from dqg.data.cache import GraphCache
 from dqg.data.describing import describe
 from dqg.data.overlap import without_trained
+from dqg.data.plans import Plan, with_plans
 from dqg.data.readers import parse_example
-from dqg.data.rows import lengths, to_rows
+from dqg.data.rows import lengths, to_graphs, to_rows
 from dqg.data.sampling import scoring_batches
 from dqg.data.sources import Files, Source, Split
 from dqg.data.spelling import check_spelling
@@ -41,10 +44,13 @@ from dqg.data.vocabulary import Vocabulary
 from dqg.devices import working_device
 from dqg.errors import DqgError
 from dqg.graphs.builder import GraphBuilder
+from dqg.graphs.chains import find_chains
 from dqg.graphs.example import Example
+from dqg.graphs.graph import SemanticGraph
 from dqg.graphs.kinds import builder_from
 from dqg.metrics.content import is_span
 from dqg.model.building import build_network
+from dqg.model.distinct import distinct_questions
 from dqg.model.network import Network
 from dqg.model.questions import Question, as_questions
 from dqg.report.contrast import Contrast
@@ -55,6 +61,11 @@ from dqg.runs.checkpoint import Checkpoint
 log = logging.getLogger(__name__)
 
 Context = str | Sequence[str | dict[str, Any]]
+
+NO_PLANS = (
+    "this model was trained without plans, so it can't ask through phrases or chains: "
+    "train it with plans.share=0.5, which init_from can add to this run"
+)
 
 
 @dataclass(repr=False)
@@ -99,7 +110,7 @@ class Model:
         """The hashes of its training examples, which scores and analysis leave out."""
         return training_hashes(self.origin, self.settings) if self.origin else None
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         splits = self.origin.splits if self.origin else {}
         header = checkpoint.header(
             self.settings, self.vocabulary.to_dict(), splits, self.trained_on
@@ -123,42 +134,110 @@ class Model:
     def collate(self) -> Collator:
         return Collator(self.vocabulary, self.settings.edges, self.settings.labels)
 
+    @property
+    def follows_plans(self) -> bool:
+        """Whether it was trained to ask through given phrases."""
+        return self.settings.follows_plans
+
     def batches(self, examples: Sequence[Example]) -> Iterator[Batch]:
         """Parse and batch examples by length; `positions` says where each one stood."""
-        rows = to_rows(examples, self.builder.build(examples))
-        sizes = lengths(rows["tokens"])
-        if pretrained := self.vocabulary.pretrained:
-            sizes = check_spelling("input", [rows], pretrained).source
-        for positions in scoring_batches(sizes, self.settings.batch_size):
-            yield self.collate(rows.take(positions), positions).to(self.device)
+        return self._batches(*self._rows(examples))
 
-    def generate(self, context: Any, answer: Any, n_best: int | None = None) -> Any:
+    def generate(
+        self,
+        context: Any,
+        answer: Any,
+        n_best: int | None = None,
+        *,
+        through: Any = None,
+        distinct: int | None = None,
+    ) -> Any:
         """A Question for one context and answer, or a list for lists or columns of them.
 
-        With `n_best`, each Question becomes a list of that many, best first.
+        `through` names the nodes to ask through, by text or number; with lists, it has an entry
+        for each example. With `n_best`, each Question becomes a list of that many, best first.
+        With `distinct`, it becomes a list of up to that many, each through another chain of facts.
         """
         many = is_collection(answer)
         examples = _examples(context, list(answer)) if many else [parse_example(context, answer)]
-        found = self.ask(examples, 1 if n_best is None else n_best)
-        results = [questions[0] for questions in found] if n_best is None else found
+        if many and through is not None:
+            names = _one_each(through, len(examples), "entries in through")
+        else:
+            names = [through] * len(examples)
+        found = self.questions_through(examples, names, n_best, distinct)
+        results = found if n_best or distinct else [questions[0] for questions in found]
         return results if many else results[0]
 
-    @torch.inference_mode()
-    def ask(self, examples: Sequence[Example], n_best: int = 1) -> list[list[Question]]:
-        """Each example's best questions, in the examples' order."""
-        if not self.settings.generates:
-            raise DqgError(NO_QUESTIONS)
+    def questions_through(
+        self,
+        examples: Sequence[Example],
+        through: Sequence[Nodes | None],
+        n_best: int | None = None,
+        distinct: int | None = None,
+    ) -> list[list[Question]]:
+        """What `generate` does, for examples that have been read."""
+        if n_best is not None and distinct is not None:
+            raise DqgError("ask for either the n best questions or distinct ones, not both")
+        if distinct is not None and distinct < 1:
+            raise DqgError(f"distinct must be at least 1, not {distinct}")
+        if distinct or any(names is not None for names in through):
+            self.require_plans()
+        graphs = self.builder.build(examples)
+        named = named_plans(graphs, through)
+        if distinct is None:
+            n_best = 1 if n_best is None else n_best
+            return self.questions_for(examples, n_best, graphs=graphs, plans=named)
+        plans = [
+            [{*own, *chain.nodes} for chain in find_chains(graph, distinct)]
+            for graph, own in zip(graphs, named, strict=True)
+        ]
+        found = self._search(examples, graphs, plans, self.settings.search.beams)
+        return [distinct_questions(by_plan, distinct) for by_plan in found]
+
+    def questions_for(
+        self,
+        examples: Sequence[Example],
+        n_best: int = 1,
+        *,
+        graphs: Sequence[SemanticGraph] | None = None,
+        plans: Sequence[Plan | None] | None = None,
+    ) -> list[list[Question]]:
+        """Each example's best questions, in the examples' order. `graphs` saves parsing them
+        again, and `plans` has the numbers of the nodes that each is to be asked through."""
         if n_best < 1:
             raise DqgError(f"n_best must be at least 1, not {n_best}")
-        found: dict[int, list[Question]] = {}
-        absent: list[str] = []
-        for batch in self.batches(examples):
-            found.update(zip(batch.positions, self.write(batch, n_best), strict=True))
-            absent += _absent_answers(batch.rows)
-        if absent:
+        each = [[plan or ()] for plan in plans or [None] * len(examples)]
+        return [questions for (questions,) in self._search(examples, graphs, each, n_best)]
+
+    def require_plans(self) -> None:
+        if not self.settings.generates:
+            raise DqgError(NO_QUESTIONS)
+        if not self.follows_plans:
+            raise DqgError(NO_PLANS)
+
+    def _search(
+        self,
+        examples: Sequence[Example],
+        graphs: Sequence[SemanticGraph] | None,
+        plans: Sequence[Sequence[Plan]],
+        n_best: int,
+    ) -> list[list[list[Question]]]:
+        """For each example, the best questions through each of its plans."""
+        if not self.settings.generates:
+            raise DqgError(NO_QUESTIONS)
+        flat = [plan for own in plans for plan in own]
+        if any(flat):
+            self.require_plans()
+        rows, sizes = self._rows(examples, graphs)
+        if absent := _absent_answers(rows):
             which = f"{len(absent)} answers, such as" if absent[1:] else "the answer"
             log.warning(f"The passages don't contain {which} {absent[0][:80]!r}")
-        return [found[position] for position in range(len(examples))]
+        owners = np.arange(len(examples)).repeat([len(own) for own in plans])
+        found: dict[int, list[Question]] = {}
+        for batch in self._batches(with_plans(rows.take(owners), flat), sizes[owners]):
+            found.update(zip(batch.positions, self.write(batch, n_best), strict=True))
+        in_order = (found[position] for position in range(len(flat)))
+        return [list(islice(in_order, len(own))) for own in plans]
 
     @torch.inference_mode()
     def write(self, batch: Batch, n_best: int = 1) -> list[list[Question]]:
@@ -180,20 +259,22 @@ class Model:
         rather_than: str | None = None,
         explainer: str | None = None,
         word_explainer: str | None = None,
+        through: Nodes | None = None,
     ) -> Explanation:
         """Which words and edges made the model ask its question, write a `span` of it, or select
         a `node`?
 
         A node is given by its number or its text. A model that only selects explains its
         likeliest node. `question` puts a question of yours in place of the model's, and
-        `rather_than` explains the choice between that question and another.
+        `rather_than` explains the choice between that question and another. `through` is as in
+        `generate`.
         """
         frozen, settings = self.frozen(), self.settings.analysis
         if explainer == "occlusion":  # Deletion is to edges what occlusion is to words.
             explainer, word_explainer = "deletion", word_explainer or explainer
         names = explainer or settings.explainer, word_explainer or settings.word_explainer
         with full_precision(frozen.device):
-            reruns = Reruns(frozen, self._batch(context, answer))
+            reruns = Reruns(frozen, self._batch(context, answer, through=through))
             given = (
                 None if text is None else self._batch(context, answer, text)
                 for text in (question, rather_than)
@@ -216,15 +297,18 @@ class Model:
         nodes: Nodes | None = None,
         everywhere: bool = False,
         occlude: Nodes | None = None,
+        through: Nodes | None = None,
     ) -> Contrast:
         """The selection and the question, before and after taking something from the input.
 
         `remove` names an edge label, and `cut` a pair of nodes, by number or text. `mask` names
         a feature to zero: in all nodes, in `nodes`, or `everywhere` that the model is told it.
-        `occlude` names a word, by position or text. Each takes a list too.
+        `occlude` names a word, by position or text. Each takes a list too. With `through`, both
+        questions follow that plan.
         """
         asked = remove, cut, mask, nodes, everywhere, occlude
-        return Contrast.of(*contrast_one(self.frozen(), self._batch(context, answer), *asked))
+        batch = self._batch(context, answer, through=through)
+        return Contrast.of(*contrast_one(self.frozen(), batch, *asked))
 
     def what_would_change(
         self,
@@ -233,6 +317,7 @@ class Model:
         *,
         node: int | str | None = None,
         by: Unit | None = None,
+        through: Nodes | None = None,
     ) -> Contrast:
         """The smallest set found whose removal changes the question, or a `node`'s selection.
 
@@ -240,7 +325,7 @@ class Model:
         """
         frozen = self.frozen()
         with full_precision(frozen.device):
-            reruns = Reruns(frozen, self._batch(context, answer))
+            reruns = Reruns(frozen, self._batch(context, answer, through=through))
             goal = choose_goal(frozen, reruns, node)
             return Contrast.of(*smallest_contrast(frozen, reruns, goal, by))
 
@@ -276,16 +361,43 @@ class Model:
         """A frozen copy of the network as it is now, for analysis."""
         return FrozenModel.copy_of(self.network, self.collate, self.settings.search)
 
-    def _batch(self, context: Context, answer: str, question: str | None = None) -> Batch:
+    def _rows(
+        self, examples: Sequence[Example], graphs: Sequence[SemanticGraph] | None = None
+    ) -> tuple[pa.RecordBatch, np.ndarray]:
+        """The examples with their graphs, and their lengths in what the model reads."""
+        rows = to_rows(examples, self.builder.build(examples) if graphs is None else graphs)
+        if pretrained := self.vocabulary.pretrained:
+            return rows, check_spelling("input", [rows], pretrained).source
+        return rows, lengths(rows["tokens"])
+
+    def _batches(self, rows: pa.RecordBatch, sizes: np.ndarray) -> Iterator[Batch]:
+        for positions in scoring_batches(sizes, self.settings.batch_size):
+            yield self.collate(rows.take(positions), positions).to(self.device)
+
+    def _batch(
+        self,
+        context: Context,
+        answer: str,
+        question: str | None = None,
+        through: Nodes | None = None,
+    ) -> Batch:
+        rows, sizes = self._rows([parse_example(context, answer, question)])
+        if through is not None:
+            self.require_plans()
+            rows = with_plans(rows, named_plans(to_graphs(rows), [through]))
         with torch.inference_mode(False):
-            return next(self.batches([parse_example(context, answer, question)]))
+            return next(self._batches(rows, sizes))
+
+
+def _one_each(values: Any, answers: int, name: str) -> list[Any]:
+    listed = list(values) if is_collection(values) else None
+    if listed is None or len(listed) != answers:
+        raise DqgError(f"{answers} answers need a list of as many {name}")
+    return listed
 
 
 def _examples(contexts: Any, answers: list[str]) -> list[Example]:
-    contexts = list(contexts) if is_collection(contexts) else None
-    if contexts is None or len(contexts) != len(answers):
-        raise DqgError(f"{len(answers)} answers need a list of as many contexts")
-    examples = []
+    contexts, examples = _one_each(contexts, len(answers), "contexts"), []
     for index, (context, answer) in enumerate(zip(contexts, answers, strict=True)):
         try:
             examples.append(parse_example(context, answer))

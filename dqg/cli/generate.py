@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def generate(
-    run: Annotated[Path, Argument(help="A run folder or a checkpoint file.")],
+    run: Annotated[Path, Argument(help="A run folder, a checkpoint file or hf://OWNER/NAME.")],
     file: Annotated[Path | None, Argument(help="Examples, in any format that dqg reads.")] = None,
     context: Annotated[list[str] | None, Option(help="A passage; repeat it for more.")] = None,
     title: Annotated[
@@ -26,6 +26,12 @@ def generate(
     ] = None,
     answer: Annotated[str | None, Option(help="The answer to ask for.")] = None,
     n_best: Annotated[int | None, Option(min=1, help="Also list this many questions.")] = None,
+    through: Annotated[
+        list[str] | None, Option(help="A phrase or node number to ask through; repeat it for more.")
+    ] = None,
+    distinct: Annotated[
+        int | None, Option(min=1, help="List this many questions, each through another chain.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Answer --context with a JSON line.")] = False,
     device: Annotated[str, Option(help="Such as cpu or cuda.")] = "cpu",
     parser: Parser = None,
@@ -42,8 +48,11 @@ def generate(
         raise DqgError("--paragraphs and --column are for a FILE")
     if title and len(title) != len(context or []):
         raise DqgError("give one --title for each --context, with '' for a passage that has none")
+    if n_best and distinct:
+        raise DqgError("give either --n-best or --distinct")
 
     import dqg
+    from dqg.analysis.named_plans import NoSuchNode
     from dqg.cli.streaming import stream
     from dqg.data.spelling import TooLong
 
@@ -51,14 +60,16 @@ def generate(
     model = dqg.load(run, device=device, parser=parser, trust=trust or ())
 
     def line(questions: "list[Question]") -> dict[str, Any]:
-        listed = [{"prediction": question.text, "score": question.score} for question in questions]
-        return listed[0] | ({"n_best": listed} if n_best else {})
+        listed = list(map(_fields, questions))
+        key = "distinct" if distinct else "n_best"
+        return listed[0] | ({key: listed} if n_best or distinct else {})
 
     def lines(chunk: "list[Example]") -> list[dict[str, Any]]:
         try:
-            asked = zip(chunk, model.ask(chunk, n_best or 1), strict=True)
+            found = model.questions_through(chunk, [through or None] * len(chunk), n_best, distinct)
+            asked = zip(chunk, found, strict=True)
             return [{"answer": example.answer} | line(questions) for example, questions in asked]
-        except TooLong as error:
+        except (TooLong, NoSuchNode) as error:
             refused = {at: {"error": f"{file}: {why}"} for at, why in error.reasons.items()}
         rest = iter(lines([example for at, example in enumerate(chunk) if at not in refused]))
         return [refused.get(at) or next(rest) for at in range(len(chunk))]
@@ -71,8 +82,18 @@ def generate(
     assert context and answer is not None
     titles = title or [""] * len(context)
     passages = [{"title": name, "text": text} for name, text in zip(titles, context, strict=True)]
-    questions = model.generate(passages, answer, n_best or 1)
+    count = None if distinct else n_best or 1
+    questions = model.generate(passages, answer, count, through=through or None, distinct=distinct)
+    if through and (missed := questions[0].missed):
+        log.warning(f"The question doesn't use {', '.join(map(repr, missed))}")
+    if distinct and len(questions) < distinct:
+        log.warning(f"The passages have chains for only {len(questions)} of {distinct} questions")
     if as_json:
         print(json.dumps(line(questions), ensure_ascii=False))
     else:
         print("\n".join(f"{question.text}\t{question.score:.3f}" for question in questions))
+
+
+def _fields(question: "Question") -> dict[str, Any]:
+    plan = {"through": question.through, "missed": question.missed} if question.through else {}
+    return {"prediction": question.text, "score": question.score, **plan}

@@ -1,4 +1,4 @@
-"""The settings of the loss and of beam search."""
+"""The settings of the loss, of plans and of beam search."""
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
@@ -9,6 +9,10 @@ class LossSettings(Section):
     coverage: NonNegativeFloat | None  # None for a decoder that has no coverage
     selection: PositiveFloat
     label_smoothing: Probability = 0.0
+
+
+class PlanSettings(Section):
+    share: Probability = 0.0  # of the training examples that come with a plan
 
 
 class SearchSettings(Section):

@@ -61,7 +61,7 @@ RULES = (
     _unread(
         "search.* loss.coverage loss.label_smoothing backbone.decoder_size backbone.attention* "
         "backbone.tie_embeddings backbone.copy_cues backbone.readout_dropout "
-        "backbone.selector_bias",
+        "backbone.selector_bias plans.*",
         "task=selection",
         lambda s: not s.generates,
     ),
@@ -111,6 +111,7 @@ RULES = (
         lambda s: (
             s.backbone["frozen"]
             and not (s.model.layers or s.selects or s.backbone.get("word_features"))
+            and not s.follows_plans
         ),
     ),
     Rule(

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from dqg.config.analysis import AnalysisSettings
-from dqg.config.decoding import LossSettings, SearchSettings
+from dqg.config.decoding import LossSettings, PlanSettings, SearchSettings
 from dqg.config.graph_model import EdgeSetting, LabelSetting, ModelSettings, NodeSettings
 from dqg.config.nested import merge
 from dqg.config.section import Component, Probability, Section
@@ -66,6 +66,7 @@ class Settings(Section):
     loss: LossSettings
     optimizer: OptimizerSettings
     search: SearchSettings
+    plans: PlanSettings = PlanSettings()
     kernels: bool = True
 
     @classmethod
@@ -86,6 +87,10 @@ class Settings(Section):
     @property
     def generates(self) -> bool:
         return self.task != "selection"
+
+    @property
+    def follows_plans(self) -> bool:
+        return self.generates and self.plans.share > 0
 
     @property
     def monitor(self) -> str:

@@ -5,17 +5,17 @@ batches, search and analysis treat them as they treat words.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 from torch import Tensor
 
 from dqg.data.text_batch import Source, padded
-from dqg.data.vocabulary import END, SPECIALS, START, UNKNOWN, Pretrained
+from dqg.data.vocabulary import END, PAD, SPECIALS, START, UNKNOWN, Pretrained
 from dqg.errors import DqgError
 from dqg.graphs.markup import without_markup
 
@@ -26,6 +26,17 @@ SHIFT = len(SPECIALS)
 class SubwordSource(Source):
     subwords: Tensor  # [B, L] the answer and then each passage, all closed by END
     spans: Tensor  # [B, S, 2] each word's first subword, and the one after its last
+    # A plan's phrases are also written after the answer. These are then the two as they were.
+    bare_subwords: Tensor | None = None
+    bare_spans: Tensor | None = None
+
+    def without_plan(self) -> Self:
+        if self.bare_subwords is None or self.bare_spans is None:
+            return self
+        subwords, spans = self.bare_subwords, self.bare_spans
+        return replace(
+            self, planned=None, subwords=subwords, spans=spans, bare_subwords=None, bare_spans=None
+        )
 
 
 class Spelt(NamedTuple):
@@ -94,6 +105,30 @@ class Subwords:
             for parts in zip(*((e.source, e.spans, e.question) for e in examples), strict=True)
         )
         return SubwordSource(**vars(words), subwords=subwords, spans=spans), question
+
+    def write_plan(self, source: SubwordSource) -> SubwordSource:
+        """`answer | phrase; phrase`, for the words that are marked as planned.
+
+        With the phrases in its text a model learns to use them sooner than from the marks alone.
+        Near the model's limit on length, the phrases that don't fit have only their marks.
+        """
+        assert source.planned is not None
+        bar, semicolon = (self._split(text, [])[0][:-1] for text in (" |", ";"))
+        written, spans = [], source.spans.clone()
+        for example, planned in enumerate(source.planned.numpy()):
+            ids, plan = [id for id in source.subwords[example].tolist() if id != PAD], list[int]()
+            runs = np.flatnonzero(np.diff(planned, prepend=False, append=False)).reshape(-1, 2)
+            for first, after in runs:
+                phrase = ids[spans[example, first, 0] : spans[example, after - 1, 1]]
+                addition = (semicolon if plan else bar) + [id for id in phrase if id != END]
+                if len(ids) + len(plan) + len(addition) <= self.limit:
+                    plan += addition
+            answer_end = ids.index(END)
+            written.append(ids[:answer_end] + plan + ids[answer_end:])
+            spans[example] += len(plan)
+        subwords = padded(np.concatenate(written), np.array([len(ids) for ids in written]))
+        bare = {"bare_subwords": source.subwords, "bare_spans": source.spans}
+        return replace(source, subwords=subwords, spans=spans, **bare)
 
     def write(self, ids: Sequence[int]) -> list[str]:
         """The text that each subword adds. A character of several belongs to the last."""

@@ -5,7 +5,7 @@ that cannot be generated is `target_size` plus the position where it first occur
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -31,13 +31,19 @@ class Source:
     features: Tensor  # [B, S, 7] ids, in the order of WORD_FEATURES
     extended: Tensor  # [B, S] the id that copying each word writes
     answer: Tensor  # [B, A] vocabulary ids
+    # [B, S] whether the question is to use each word; None if no example has a plan.
+    planned: Tensor | None = field(default=None, kw_only=True)
 
     @property
     def mask(self) -> Tensor:
         return self.words != PAD
 
+    def without_plan(self) -> Self:
+        return replace(self, planned=None)
+
     def changed(self, change: Callable[[Tensor], Tensor]) -> Self:
-        return type(self)(**{name: change(ids) for name, ids in vars(self).items()})
+        present = {name: ids for name, ids in vars(self).items() if ids is not None}
+        return type(self)(**{name: change(ids) for name, ids in present.items()})
 
 
 def feature_sizes(vocabulary: Vocabulary) -> dict[WordFeature, int]:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from dqg.config.decoding import SearchSettings
 from dqg.data.text_batch import Source, WordFeature
 from dqg.data.vocabulary import Vocabulary
+from dqg.errors import DqgError
 from dqg.model.intervention import Intervention
 from dqg.model.search import Hypotheses
 
@@ -67,6 +68,10 @@ class Backbone(nn.Module):
     def pretrained_parameters(self) -> Iterator[nn.Parameter]:
         """Those that `optimizer.pretrained_lr` is for."""
         return iter(())
+
+    def add_plan_mark(self) -> None:
+        """Add the weights with which `encode` marks the words in `Source.planned`."""
+        raise DqgError(f"{type(self).__name__} has no add_plan_mark, so it needs plans.share=0")
 
     def encode(self, source: Source, intervention: Intervention) -> Document:
         """Applies the intervention's `word_` fields."""

@@ -41,6 +41,8 @@ def build_network(settings: Settings, vocabulary: Vocabulary) -> Network:
         node_size=nodes.size if model.layers else 0,
         generates=settings.generates,
     )
+    if settings.follows_plans:
+        backbone.add_plan_mark()
     has_nodes = model.layers or settings.selects
     network = Network(
         backbone,
@@ -49,6 +51,7 @@ def build_network(settings: Settings, vocabulary: Vocabulary) -> Network:
         Linear(nodes.size, 1) if settings.selects else None,
         settings.generates,
         smoothing=settings.loss.label_smoothing > 0,
+        follows_plans=settings.follows_plans,
     )
     use_kernels(network, settings.kernels)
     return network

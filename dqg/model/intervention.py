@@ -1,10 +1,12 @@
 """The one way to interfere with the model. Probes and explainers are values of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from torch import Tensor
 
 from dqg.data.text_batch import WORD_FEATURES, Source, WordFeature
+
+_BY_WORD = ("word_weight", "word_features", "word_feature_mask")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,14 @@ class Intervention:
     word_features: Tensor | None = None
     # [B, S, F] or [F]: factors on the embeddings of the word features.
     word_feature_mask: Tensor | None = None
+
+    def of(self, examples: Tensor) -> "Intervention":
+        """For a pass of the encoder over only these examples of the batch."""
+        by_word = {name: getattr(self, name) for name in _BY_WORD}
+        return replace(
+            self,
+            **{name: t[examples] for name, t in by_word.items() if t is not None and t.ndim > 1},
+        )
 
     def word_feature(self, source: Source, name: WordFeature) -> tuple[Tensor, Tensor | float]:
         """The ids [B, S] to embed for one word feature, and the factor on their embeddings."""

@@ -1,8 +1,9 @@
 """The DQG model (Pan et al., 2020): read the text, reason on the graph, select and ask."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from dqg.config.decoding import SearchSettings
@@ -18,7 +19,7 @@ from dqg.model.search import Hypotheses
 class Reading(NamedTuple):
     """The part of a pass before the graph layers, which interventions on the graph can share."""
 
-    document: Document
+    document: Document  # for the decoder, so it is read with the plan's marks
     nodes: Tensor | None  # [N, node_size], before features and graph layers
 
 
@@ -40,11 +41,13 @@ class Network(nn.Module):
         selector: nn.Linear | None,
         generates: bool,
         smoothing: bool = False,
+        follows_plans: bool = False,
     ) -> None:
         super().__init__()
         self.backbone, self.pooling = backbone, pooling
         self.graph_encoder, self.selector, self.generates = graph_encoder, selector, generates
         self.smoothing = smoothing  # whether `forward` computes what label smoothing needs
+        self.follows_plans = follows_plans
 
     @property
     def hops(self) -> int:
@@ -57,8 +60,22 @@ class Network(nn.Module):
         return next((part for part in self.modules() if isinstance(part, Attention)), None)
 
     def read(self, batch: Batch, intervention: Intervention | None = None) -> Reading:
-        document = self.backbone.encode(batch.source, intervention or Intervention())
-        return Reading(document, self.pooling(document, batch.graphs) if self.pooling else None)
+        """In training a plan gives away the selector's labels. So nodes are pooled from a pass of
+        the encoder without it, and examples with a plan get a second pass, for the decoder."""
+        source, intervention = batch.source, intervention or Intervention()
+        if source.planned is not None and not self.pooling:
+            return Reading(self.backbone.encode(source, intervention), None)
+        bare = source.without_plan()
+        if self.follows_plans:  # This changes no value, but DDP needs a gradient for the mark.
+            bare = replace(bare, planned=torch.zeros_like(bare.words, dtype=torch.bool))
+        document = self.backbone.encode(bare, intervention)
+        nodes = self.pooling(document, batch.graphs) if self.pooling else None
+        if source.planned is not None:
+            rows = source.planned.any(1).nonzero().squeeze(1)
+            marked = self.backbone.encode(source.changed(lambda x: x[rows]), intervention.of(rows))
+            pairs = zip(document, marked, strict=True)
+            document = Document(*(_with_rows(old, rows, new) for old, new in pairs))
+        return Reading(document, nodes)
 
     def reason(
         self, batch: Batch, reading: Reading, intervention: Intervention | None = None
@@ -92,3 +109,9 @@ class Network(nn.Module):
         _, memory = self.reason(batch, self.read(batch))
         assert memory, "this network has no decoder"
         return self.backbone.generate(memory, settings)
+
+
+def _with_rows(old: Tensor, rows: Tensor, new: Tensor) -> Tensor:
+    """`old` with these rows replaced. A plan that is written out makes the new ones longer."""
+    padding = [0, 0] * (old.ndim - 2) + [0, new.size(1) - old.size(1)]
+    return nn.functional.pad(old, padding).index_copy(0, rows, new)

@@ -1,15 +1,18 @@
 """Search results as text, in the order in which they are offered."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from dqg.config.decoding import SearchSettings
 from dqg.data.batch import Batch
+from dqg.data.plans import Plan, phrases_used, plans_of
+from dqg.data.rows import to_graphs
 from dqg.data.subwords import subwords_of
 from dqg.data.surface import SourceText, write_question
 from dqg.data.vocabulary import END, Vocabulary
+from dqg.graphs.graph import SemanticGraph
 from dqg.metrics.content import is_span, names_answer, passages_used
 from dqg.model.search import Hypotheses
 
@@ -20,6 +23,8 @@ class Question:
     score: float  # length-normalised log probability: the nearer to 0, the likelier
     pieces: list[str] = field(repr=False)  # the text, cut into the words that the model wrote
     ids: list[int] = field(default_factory=list, repr=False)  # of the pieces
+    through: tuple[str, ...] = field(default=(), repr=False)  # the phrases of its plan
+    missed: tuple[str, ...] = field(default=(), repr=False)  # those of them that it doesn't use
 
     def __str__(self) -> str:
         return self.text
@@ -28,9 +33,9 @@ class Question:
 def as_questions(
     found: Hypotheses, batch: Batch, vocabulary: Vocabulary, search: SearchSettings, n_best: int = 1
 ) -> list[list[Question]]:
-    """Each example's best questions."""
-    reranks = search.answer_penalty or search.passages_bonus
-    beams = slice(None if reranks else n_best)
+    """Each example's best questions. With a plan, those that miss the fewest phrases are first."""
+    reranks, plans = search.answer_penalty or search.passages_bonus, plans_of(batch.rows)
+    beams = slice(None if reranks or any(plans) else n_best)
     examples = zip(
         found.tokens[:, beams].tolist(),
         found.scores[:, beams].tolist(),
@@ -47,8 +52,19 @@ def as_questions(
                 questions.append(Question("".join(pieces), score, pieces, ids))
         if reranks:
             questions.sort(key=lambda one: -merit(one.text, one.score, example, search))
-        best.append(questions[:n_best])
-    return best
+        best.append(questions)
+    if any(plans):
+        best = list(map(_by_plan, best, to_graphs(batch.rows), plans))
+    return [questions[:n_best] for questions in best]
+
+
+def _by_plan(questions: list[Question], graph: SemanticGraph, plan: Plan) -> list[Question]:
+    through, checked = tuple(graph.text(graph.nodes[number]) for number in plan), []
+    for question in questions:
+        used = zip(through, phrases_used(question.text, graph, plan), strict=True)
+        missed = tuple(phrase for phrase, is_used in used if not is_used)
+        checked.append(replace(question, through=through, missed=missed))
+    return sorted(checked, key=lambda question: len(question.missed))
 
 
 def merit(question: str, score: float, example: dict[str, Any], search: SearchSettings) -> float:

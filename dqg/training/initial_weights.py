@@ -51,6 +51,8 @@ def load_initial_weights(
         return None
     ours, theirs = network.state_dict(), first.weights
     for name in sorted(ours.keys() | theirs.keys()):
+        if name.endswith(".plan_mark"):  # Either run may be without plans; a new mark is zero.
+            continue
         part = next((part for part in _BY_TASK if name.startswith(part)), "")
         in_both = all(any(key.startswith(part) for key in side) for side in (ours, theirs))
         fits = name in ours and name in theirs and ours[name].shape == theirs[name].shape
@@ -58,5 +60,5 @@ def load_initial_weights(
             run = settings.init_from
             raise DqgError(f"init_from={run} has other model settings: its {name} doesn't fit")
     network.load_state_dict(theirs, strict=False)
-    log.info(f"Starting from the vocabulary and weights of {settings.init_from}")
+    log.info(f"Starting from the vocabulary and weights of {first.source}")
     return training_hashes(first, settings)

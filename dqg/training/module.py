@@ -34,6 +34,7 @@ from dqg.training.checkpoints import use_safe_files
 from dqg.training.data import GraphDataModule
 from dqg.training.default_callbacks import default_callbacks
 from dqg.training.epoch_scores import BatchSums, EpochScores, split_scores, summarise
+from dqg.training.gold_plans import with_gold_plans
 from dqg.training.hardware import check_slurm, check_trainer, gather
 from dqg.training.initial_weights import load_initial_weights
 from dqg.training.loaders import Parts, check_loader, parts_of, refuse_other_input
@@ -101,6 +102,14 @@ class QuestionModule(LightningModule):
     def on_train_start(self) -> None:
         maker = check_loader(self.trainer.train_dataloader, self.settings, self.vocabulary)
         self.trained_on = _union(self.trained_on, store_hashes(maker.store))
+
+    def on_before_batch_transfer(self, batch: Parts, dataloader_idx: int) -> Parts:
+        """Only training sees plans that are made from the gold question."""
+        if not (self.settings.follows_plans and self.trainer.training):
+            return batch
+        how = self.vocabulary, self.settings.plans.share, self.settings.seed, self.current_epoch
+        parts = [with_gold_plans(part, *how) for part in parts_of(batch)]
+        return parts if len(parts) > 1 else parts[0]
 
     def on_train_batch_start(self, batch: Parts, batch_idx: int) -> None:
         # Each step has its own seed, so a resumed run drops out what an unbroken one would.

@@ -46,7 +46,7 @@ def _with_beams(model: Any, records: list[dict[str, Any]]) -> list[dict[str, Any
     """Each beam as its text, its length with the end token, and its summed log probability."""
     examples = [parse_example(record["context"], record["answer"]) for record in records]
     search = model.settings.search
-    found, power = model.ask(examples, search.beams), search.length_penalty
+    found, power = model.questions_for(examples, search.beams), search.length_penalty
     return [
         record
         | {"context": [{"text": passage.text} for passage in example.passages]}

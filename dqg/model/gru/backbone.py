@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 import torch
 from pydantic import Field, PositiveInt
-from torch import Tensor
+from torch import Tensor, nn
 
 from dqg.config.components import check, instantiate
 from dqg.config.decoding import SearchSettings
@@ -81,6 +81,9 @@ class GRUBackbone(Backbone):
             ("query_size", "memory_size", "size"),
         )
         check("backbone.attention", attention, DecoderAttention, given)
+
+    def add_plan_mark(self) -> None:
+        self.encoder.plan_mark = nn.Parameter(torch.zeros(self.encoder.embedding.embedding_dim))
 
     def encode(self, source: Source, intervention: Intervention) -> Document:
         return self.encoder(source, intervention)

@@ -2,7 +2,8 @@
 
     x_s = [embedding of word s; embeddings of its features]        h_1..h_S = BiGRU(x_1..x_S)
 
-The two final states are the document's summary, and the answer is the mean of its embeddings.
+A plan adds one learnt vector to the embeddings of its words. The two final states are the
+document's summary, and the answer is the mean of its embeddings.
 """
 
 import torch
@@ -16,9 +17,14 @@ from dqg.model.gru.embedding import WordEmbedding
 from dqg.model.intervention import Intervention
 
 FEATURE_SIZE = 16
+# The plan's mark starts at zero. With this factor it grows to the size of a word's embedding
+# within some dozens of steps.
+PLAN_SCALE = 10
 
 
 class Encoder(nn.Module):
+    plan_mark: nn.Parameter  # only in a model that is trained with plans
+
     def __init__(
         self,
         words: int,
@@ -49,6 +55,8 @@ class Encoder(nn.Module):
         if intervention.word_weight is not None:
             text = text * intervention.word_weight.unsqueeze(2)
         inputs = [self.dropout(text)]
+        if source.planned is not None:
+            inputs[0] = inputs[0] + PLAN_SCALE * source.planned.unsqueeze(2) * self.plan_mark
         for name in self.feature_names:
             ids, factor = intervention.word_feature(source, name)
             inputs.append(self.features[name](ids) * factor)

@@ -82,6 +82,9 @@ class PretrainedBackbone(Backbone):
         if hasattr(self, "decoder"):
             yield from self.decoder.model.parameters()
 
+    def add_plan_mark(self) -> None:
+        self.plan_mark = nn.Parameter(torch.zeros(self.word_size))
+
     def encode(self, source: Source, intervention: Intervention) -> Document:
         source = cast(SubwordSource, source)
         inputs, present = (
@@ -95,6 +98,8 @@ class PretrainedBackbone(Backbone):
             ids, factor = intervention.word_feature(source, name)
             # Row 0 stays zero, so that an unmarked word is read as it was in pretraining.
             marks.append(embedding(ids, self.features[name], padding_idx=0) * factor)
+        if source.planned is not None:
+            marks.append(source.planned.unsqueeze(2) * self.plan_mark)
         if marks:
             inputs = inputs + self.feature_scale * to_subwords(torch.stack(marks).sum(0), source)
         # The mask holds scores to add. Given booleans, transformers would make a GPU wait.

@@ -1,0 +1,46 @@
+"""From the phrases that a user names with `through=` to a plan."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dqg.analysis.changes import is_collection
+from dqg.analysis.naming import NodeName, find_node, matching_nodes
+from dqg.errors import DqgError
+from dqg.graphs.graph import SemanticGraph
+
+
+class NoSuchNode(DqgError):
+    def __init__(self, message: str, reasons: dict[int, str]) -> None:
+        super().__init__(message)
+        self.reasons = reasons  # by the examples' positions
+
+
+def named_plans(graphs: Sequence[SemanticGraph], through: Sequence[Any]) -> list[set[int]]:
+    """`through` has, for each graph, None, a node's name or a list of names."""
+    plans, reasons = [], {}
+    for position, (graph, given) in enumerate(zip(graphs, through, strict=True)):
+        names = given if is_collection(given) else [] if given is None else [given]
+        try:
+            plans.append({_find(graph, name) for name in names})
+        except DqgError as error:
+            reasons[position] = f"through: {error}"
+    if reasons:
+        first = min(reasons)
+        raise NoSuchNode(f"example {first}: " * (len(graphs) > 1) + reasons[first], reasons)
+    return plans
+
+
+def _find(graph: SemanticGraph, name: NodeName) -> int:
+    """As in what-if, but a phrase that the passages repeat needs no number: a question that uses
+    one of its mentions uses them all. The first one outside a title is taken, as in training."""
+    if isinstance(name, str) and _is_number(graph, name.strip()):
+        name = int(name.strip().removeprefix("#"))
+    found = matching_nodes(graph, name)
+    if len({graph.text(graph.nodes[number]).lower() for number in found}) > 1:
+        return find_node(graph, name)  # This refuses the name, and lists its nodes.
+    return min(found, key=lambda number: graph.title_mask[graph.nodes[number].tokens[0]])
+
+
+def _is_number(graph: SemanticGraph, text: str) -> bool:
+    """A command line has only text, where "1996" may be a year. "#12" is always node 12."""
+    return text.removeprefix("#").isdecimal() and text not in graph.tokens

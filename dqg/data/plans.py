@@ -1,0 +1,56 @@
+"""Plans: the nodes that a question is to be asked through.
+
+They travel in an extra column of the rows, so every batch that is made from those rows has them.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import cast
+
+import pyarrow as pa
+import torch
+
+from dqg.data.subwords import SubwordSource, subwords_of
+from dqg.data.text_batch import Source
+from dqg.data.vocabulary import Vocabulary
+from dqg.graphs.graph import SemanticGraph
+from dqg.graphs.labels import content_stems, stem
+from dqg.graphs.words import read_words
+
+Plan = Collection[int]  # numbers of nodes; empty for no plan
+
+
+def with_plans(rows: pa.RecordBatch, plans: Sequence[Plan]) -> pa.RecordBatch:
+    numbers = [sorted(set(plan)) for plan in plans]
+    return rows.append_column("plan", pa.array(numbers, pa.list_(pa.int32())))
+
+
+def plans_of(rows: pa.RecordBatch) -> list[list[int]]:
+    return rows["plan"].to_pylist() if "plan" in rows.column_names else [[]] * len(rows)
+
+
+def planned_words(rows: pa.RecordBatch) -> list[list[int]]:
+    """For each example, the positions of the words in its plan's nodes."""
+    pairs = zip(plans_of(rows), rows["nodes"].to_pylist(), strict=True)
+    return [[at for number in plan for at in nodes[number]["tokens"]] for plan, nodes in pairs]
+
+
+def mark(source: Source, positions: Sequence[list[int]], vocabulary: Vocabulary) -> Source:
+    """The source with these words of each example as its plan."""
+    if not any(positions):
+        return source
+    planned = torch.zeros_like(source.words, dtype=torch.bool)
+    for example, own in enumerate(positions):
+        planned[example, own] = True
+    source = replace(source, planned=planned)
+    if vocabulary.pretrained:
+        return subwords_of(vocabulary.pretrained).write_plan(cast(SubwordSource, source))
+    return source
+
+
+def phrases_used(question: str, graph: SemanticGraph, plan: Plan) -> list[bool]:
+    """For each of the plan's nodes, whether the question has all of its content words, in any
+    inflection. A phrase that has none, such as "it", needs all of its words."""
+    asked = set(map(stem, read_words(question)))
+    phrases = ([graph.tokens[at] for at in graph.nodes[number].tokens] for number in plan)
+    return [(content_stems(words) or set(map(stem, words))) <= asked for words in phrases]
