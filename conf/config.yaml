@@ -20,7 +20,7 @@ defaults:
 task: joint  # or selection, generation
 edges: parsed  # or none, full, shuffled, complement
 labels: question  # or released
-init_from: null  # a run or checkpoint to start from
+init_from: null  # a run, a checkpoint or hf://OWNER/NAME to start from
 test: true  # false leaves the test split unscored
 overlap: drop_from_train  # or drop_from_scores, for examples that valid or test shares with train
 seed: 0

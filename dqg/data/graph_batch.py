@@ -9,6 +9,7 @@ from torch_geometric.data import Data
 from torch_geometric.utils import cumsum
 
 from dqg.config.graph_model import EdgeSetting, LabelSetting
+from dqg.data.gold_labels import LABEL_FIELDS
 from dqg.data.rows import SCHEMA, flat, lengths
 from dqg.data.vocabulary import PAD, Vocabulary
 from dqg.graphs.graph import NODE_TYPES, Edge
@@ -41,7 +42,7 @@ def collate_graphs(
         np.asarray(nodes.field("in_answer")),
         vocabulary.tags.ids(nodes.field("pos")),
     ]
-    relevant = nodes.field("relevant" if labels == "question" else "relevant_released")
+    relevant = nodes.field(LABEL_FIELDS[labels])
 
     links = _rewired(rows) if edges == "shuffled" else rows["edges"]
     ends = np.stack([np.asarray(links.flatten().field(end)) for end in ("source", "target")])

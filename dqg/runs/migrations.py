@@ -1,4 +1,4 @@
-"""Settings and run records from format 1 to today's. Files are migrated as they are read."""
+"""Settings and run records of earlier releases. Files are migrated as they are read."""
 
 from typing import Any
 
@@ -18,6 +18,8 @@ SPLITS: dict[str, Stored] = {
     "Files": {"split_by": "context"},
     "HotpotQA": {"full_dev": True, "split_by": "context"},
 }
+# Some experiments now turn plans on. A run that began without them resumes without them.
+WITHOUT_PLANS: Stored = {"plans.share": 0.0}
 
 
 def migrate_config(config: Stored) -> Stored:
@@ -34,14 +36,13 @@ def migrate_config(config: Stored) -> Stored:
 
 
 def migrate_record(stored: Stored) -> Stored:
-    if stored["format_version"] > 1:
-        return stored
-    config = stored["config"]
-    return stored | {
-        "format_version": FORMAT_VERSION,
-        "config": migrate_config(config),
-        "migrated": _new_settings(config),
-    }
+    config, migrated = stored["config"], stored.get("migrated", {})
+    if stored["format_version"] == 1:
+        migrated = _new_settings(config)
+    if "plans" not in config:
+        migrated = migrated | WITHOUT_PLANS
+    config = migrate_config(config)
+    return stored | {"format_version": FORMAT_VERSION, "config": config, "migrated": migrated}
 
 
 def _new_settings(config: Stored) -> Stored:

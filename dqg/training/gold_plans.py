@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from dqg.data.batch import Batch
 from dqg.data.plans import mark
@@ -27,7 +28,8 @@ def with_gold_plans(
     for row in batch.rows.select(["seed", "nodes", "tokens", "question_tokens"]).to_pylist():
         generator = np.random.default_rng([seed, epoch, row["seed"]])
         words.append(_draw_plan(row, generator) if generator.random() < share else [])
-    return replace(batch, source=mark(batch.source, words, vocabulary))
+    source = mark(batch.source.changed(Tensor.cpu), words, vocabulary)
+    return replace(batch, source=source).to(batch.question.device)
 
 
 def _draw_plan(row: dict[str, Any], generator: np.random.Generator) -> list[int]:

@@ -103,20 +103,16 @@ class QuestionModule(LightningModule):
         maker = check_loader(self.trainer.train_dataloader, self.settings, self.vocabulary)
         self.trained_on = _union(self.trained_on, store_hashes(maker.store))
 
-    def on_before_batch_transfer(self, batch: Parts, dataloader_idx: int) -> Parts:
-        """Only training sees plans that are made from the gold question."""
-        if not (self.settings.follows_plans and self.trainer.training):
-            return batch
-        how = self.vocabulary, self.settings.plans.share, self.settings.seed, self.current_epoch
-        parts = [with_gold_plans(part, *how) for part in parts_of(batch)]
-        return parts if len(parts) > 1 else parts[0]
-
     def on_train_batch_start(self, batch: Parts, batch_idx: int) -> None:
         # Each step has its own seed, so a resumed run drops out what an unbroken one would.
         place = [self.settings.seed, self.current_epoch, batch_idx, self.global_rank]
         seed = int(np.random.SeedSequence(place).generate_state(1)[0])
         # Seeding all devices takes milliseconds, even where there are none.
         (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)
+        # This is the only place where a plan is made from the gold question, so no score sees one.
+        for part in parts_of(batch) if self.settings.follows_plans else []:
+            how = self.settings.plans.share, self.settings.seed, self.current_epoch
+            part.source = with_gold_plans(part, self.vocabulary, *how).source
 
     def training_step(self, batch: Parts, batch_idx: int = 0) -> Tensor:
         parts = parts_of(batch)

@@ -25,7 +25,8 @@ NO_DROPOUT = [
 QUICK_CASES = [["task=joint"], ["+trainer.accumulate_grad_batches=2"]]
 ALL_CASES = [
     ["t5", "backbone.gradient_checkpointing=true"],
-    ["bart", "backbone.selector_bias=true"],
+    ["bart", "backbone.selector_bias=true", "plans.share=0.5"],
+    ["model=original", "plans.share=0.5"],
     *(
         [f"model={name}", f"task={task}"]
         for name in MODELS

@@ -21,7 +21,12 @@ RECIPES = {
     "joint": ["trainer.max_epochs=3"],
     "stops early": ["task=selection", "trainer.max_epochs=30", "optimizer.lr=0.2"],
     "accumulates": ["trainer.max_epochs=2", "trainer.accumulate_grad_batches=4"],
-    "cosine": ["optimizer=adamw", "scheduler=cosine", "optimizer.warmup_steps=3"],
+    "cosine, with plans": [
+        "optimizer=adamw",
+        "scheduler=cosine",
+        "optimizer.warmup_steps=3",
+        "plans.share=0.5",
+    ],
     "long interval": ["trainer.max_epochs=3", "trainer.val_check_interval=8"],
     "analyses": [
         "task=selection",
@@ -63,7 +68,7 @@ def interrupted(run_dqg, train_arguments, tmp_path, monkeypatch):
         ("stops early", 7),
         ("accumulates", 3),
         ("analyses", 5),
-        ("cosine", 5),
+        ("cosine, with plans", 5),
         ("long interval", 5),
     ],
 )
