@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
@@ -62,7 +63,11 @@ def read_predictions(
         split != "test" and path.name == PREDICTIONS
     )
     if _has_records(path):
-        entries = [_entry(path, record) for record in read_records(path, NEEDED)]
+        records = list(read_records(path, NEEDED))
+        if not references and _written_by_ask(records):
+            records = list(map(_question_as_prediction, records))
+            notes.append(f"{path} is from dqg ask, so its own questions are scored")
+        entries = [_entry(path, record) for record in records]
     elif _head(path).startswith(SGDQG_BLOCK[0]):
         entries = list(_sgdqg_entries(path))
         if references:  # Its examples come in no order and have no ids, so they can't be joined.
@@ -131,6 +136,17 @@ def _has_records(path: Path) -> bool:
     if not found and _suffix(path) in TABLE_SUFFIXES:
         raise DqgError(f"{path}: a table of predictions needs a column named prediction")
     return found
+
+
+def _written_by_ask(records: Sequence[Record]) -> bool:
+    """Its `bridge` tells it from other data, whose gold questions must not pass for a system's."""
+    keys = [record.fields.keys() for record in records if not record.error]
+    return bool(keys) and all("bridge" in each and "prediction" not in each for each in keys)
+
+
+def _question_as_prediction(record: Record) -> Record:
+    fields = {key: value for key, value in record.fields.items() if key != "question"}
+    return replace(record, fields=fields | {"prediction": record.fields.get("question")})
 
 
 def _entry(path: Path, record: Record) -> Entry:

@@ -320,3 +320,14 @@ def test_sg_dqgs_file_keeps_its_own_gold_questions_and_says_so(read):
 def test_a_fault_is_named_with_its_file_and_line(read, contents, message):
     with pytest.raises(DqgError, match=message):
         read(*contents)
+
+
+def test_the_output_of_ask_is_scored_by_itself_but_other_data_is_not(tmp_path):
+    line = {"id": "1", "question": "Where is her firm?", "answer": "Oslo", "context": ["A.", "B."]}
+    (path := tmp_path / "asked.jsonl").write_text(json.dumps(line | {"bridge": "Norvia"}))
+    (found,), (note,) = read_predictions(path)
+    assert (found.text, found.reference, found.passages) == (line["question"], "", ("A.", "B."))
+    assert "dqg ask" in note
+    path.write_text(json.dumps(line | {"generated": "Where?"}))
+    with pytest.raises(DqgError, match="prediction is missing"):
+        read_predictions(path)
