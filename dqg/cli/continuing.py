@@ -52,7 +52,7 @@ def record_for(
         raise folder.taken("other data in these files")
     if earlier and earlier.annotations and earlier.annotations != given:
         raise folder.taken("other titles, roles or graphs in these files")
-    if earlier and earlier.migrated and not earlier.finished:
+    if earlier and "graph.pronouns" in earlier.migrated and not earlier.finished:
         log.warning(
             "This run began with an earlier release. It goes on with today's rules for pronouns "
             "and answers, so some of its graphs differ from those it has trained on so far."

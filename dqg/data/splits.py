@@ -26,13 +26,17 @@ def source_of(settings: Settings) -> Source:
     return instantiate("data", settings.data, Source)
 
 
-def open_splits(settings: Settings, *splits: Split) -> dict[Split, GraphStore]:
-    """Build the graphs that the cache lacks."""
+def open_splits(
+    settings: Settings, *splits: Split, narrow: bool = False
+) -> dict[Split, GraphStore]:
+    """Build the graphs that the cache lacks. With `narrow`, a long example keeps only the
+    sentences of its best chain."""
     source = source_of(settings)
     for split in splits:
         if not source.has(split):
             raise DqgError(f"the data has no {split} split: name a file with data.{split}=")
-    return GraphCache(settings.cache_dir, source, builder_from(settings.graph)).prepare(splits)
+    cache = GraphCache(settings.cache_dir, source, builder_from(settings.graph), narrow)
+    return cache.prepare(splits)
 
 
 def split_hashes(settings: Settings, split: Split) -> np.ndarray:

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dqg.errors import DqgError
+from dqg.graphs.wordlist import words_of
 
 # The keys that dqg itself writes in a line of predictions. Any other is a column of the data.
-OWN_KEYS = frozenset(
-    ("id", "context", "answer", "question", "prediction", "score", "selection", "n_best", "error")
-)
+OWN_KEYS = words_of("id context answer question prediction score selection n_best read error")
 
 Key = tuple[str | None, str, str]
 

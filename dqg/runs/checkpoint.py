@@ -5,6 +5,7 @@ holds the format version, config, vocabulary, and hashes of the data.
 """
 
 import errno
+import json
 import pickle
 import zipfile
 import zlib
@@ -21,7 +22,7 @@ from dqg.errors import DqgError
 from dqg.files import replacing
 from dqg.runs.checkpoint_migrations import migrate_checkpoint
 from dqg.runs.locating import locate
-from dqg.runs.names import CHECKPOINTS, FORMAT_VERSION
+from dqg.runs.names import CHECKPOINTS, DATA, FORMAT_VERSION
 from dqg.runs.paths import with_paths, without_paths
 from dqg.runs.record import RunRecord
 
@@ -51,6 +52,7 @@ class Checkpoint(NamedTuple):
     state_dict: dict[str, Tensor]
     splits: dict[str, str]  # the hash of each split of the run's data
     trained_on: np.ndarray | None  # the hashes of its training examples; format 1 has none
+    training_nodes: float | None = None  # the mean size of its training graphs, where known
     source: str = ""  # the run that `read` was given: an absolute path, or an address with a commit
 
     @property
@@ -65,6 +67,7 @@ def header(
     vocabulary: dict[str, Any],
     splits: dict[str, str],
     trained_on: np.ndarray | None,
+    training_nodes: float | None = None,
 ) -> dict[str, Any]:
     # Loggers and callbacks belong to the Trainer, and their settings may name a person or a server.
     config = settings.model_dump(mode="json")
@@ -75,6 +78,7 @@ def header(
         "vocabulary": vocabulary,
         "splits": splits,
         "trained_on": None if trained_on is None else torch.from_numpy(trained_on),
+        "training_nodes": training_nodes,
     }
 
 
@@ -93,7 +97,11 @@ def unpack(stored: dict[str, Any], path: Path) -> Checkpoint:
             config = with_paths(config, record.config, record.paths, folder.parent)
             splits = splits or record.data
     trained_on = None if hashes is None else hashes.numpy()
-    return Checkpoint(config, own["vocabulary"], stored["state_dict"], splits, trained_on)
+    nodes = own.get("training_nodes")
+    if nodes is None and folder.name == CHECKPOINTS:  # Earlier checkpoints don't hold it.
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            nodes = float(json.loads((folder.parent / DATA).read_bytes())["train"]["nodes"])
+    return Checkpoint(config, own["vocabulary"], stored["state_dict"], splits, trained_on, nodes)
 
 
 def save(stored: dict[str, Any], path: str | Path) -> None:

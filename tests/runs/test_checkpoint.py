@@ -187,3 +187,10 @@ def test_a_failing_disk_is_not_damage(monkeypatch):
     monkeypatch.setattr("zipfile.ZipFile.testzip", fail)
     with pytest.raises(OSError, match="Input/output"):
         checkpoint.load(FORMAT_1 / "finished" / BEST)
+
+
+@pytest.mark.parametrize("stored", [FORMAT_1, FORMAT_2])
+def test_an_earlier_run_tells_the_size_of_its_training_graphs(stored, tmp_path):
+    described = json.loads((stored / "finished" / "data.json").read_text())
+    assert checkpoint.read(stored / "finished").training_nodes == described["train"]["nodes"]
+    assert checkpoint.read(shutil.copy(stored / "finished" / BEST, tmp_path)).training_nodes is None
