@@ -32,10 +32,11 @@ from dqg.config.trust import stored_settings
 from dqg.data.batch import Batch, Collator
 from dqg.data.cache import GraphCache
 from dqg.data.describing import describe
+from dqg.data.long_input import is_long_input, phrases_in, report_narrowing, trained_on_short_input
 from dqg.data.overlap import without_trained
 from dqg.data.plans import Plan, with_plans
 from dqg.data.readers import parse_example
-from dqg.data.rows import lengths, to_graphs, to_rows
+from dqg.data.rows import lengths, to_examples, to_graphs, to_rows
 from dqg.data.sampling import scoring_batches
 from dqg.data.sources import Files, Source, Split
 from dqg.data.spelling import check_spelling
@@ -44,7 +45,7 @@ from dqg.data.vocabulary import Vocabulary
 from dqg.devices import working_device
 from dqg.errors import DqgError
 from dqg.graphs.builder import GraphBuilder
-from dqg.graphs.chains import find_chains
+from dqg.graphs.chains import find_chains, narrow
 from dqg.graphs.example import Example
 from dqg.graphs.graph import SemanticGraph
 from dqg.graphs.kinds import builder_from
@@ -74,6 +75,7 @@ class Model:
     vocabulary: Vocabulary
     network: Network
     origin: Checkpoint | None = None  # what it was loaded from, less the weights
+    training_nodes: float | None = None  # the mean size of its training graphs, if that is known
 
     @classmethod
     def load(
@@ -87,7 +89,7 @@ class Model:
     ) -> "Model":
         settings = stored_settings(stored.config, overrides or {}, trust)
         model = cls.from_weights(settings, Vocabulary.from_dict(stored.vocabulary), stored.weights)
-        model.origin = stored._replace(state_dict={})
+        model.origin, model.training_nodes = stored._replace(state_dict={}), stored.training_nodes
         return model
 
     @classmethod
@@ -113,7 +115,7 @@ class Model:
     def save(self, path: str | Path) -> None:
         splits = self.origin.splits if self.origin else {}
         header = checkpoint.header(
-            self.settings, self.vocabulary.to_dict(), splits, self.trained_on
+            self.settings, self.vocabulary.to_dict(), splits, self.trained_on, self.training_nodes
         )
         weights = self.network.state_dict(prefix=checkpoint.NETWORK)
         checkpoint.save({"dqg": header, "state_dict": weights}, path)
@@ -138,6 +140,29 @@ class Model:
     def follows_plans(self) -> bool:
         """Whether it was trained to ask through given phrases."""
         return self.settings.follows_plans
+
+    @property
+    def narrows(self) -> bool:
+        """Whether it reads only the chain of a long input, having been trained on short ones."""
+        # `settings.data` may describe other data by now, so the checkpoint's own is asked.
+        data = self.origin.config["data"] if self.origin else self.settings.data
+        is_short = trained_on_short_input(data.get("context"), self.training_nodes)
+        return is_short and self.settings.long_input == "chain"
+
+    def narrows_split(self, source: Source, split: Split) -> bool:
+        own = self.origin.splits.values() if self.origin else ()
+        return self.narrows and is_long_input(source, split, own)
+
+    def as_read(self, examples: Sequence[Example], names: Sequence[Any] = ()) -> list[Example]:
+        """The examples as this model reads them: a long one has only the sentences of its chain,
+        and those with a phrase that its entry in `names` has."""
+        if not self.narrows:
+            return list(examples)
+        keep, context = (
+            list(map(phrases_in, names)),
+            self.settings.data.get("context", "supporting"),
+        )
+        return narrow(examples, self.builder.parser, keep, context)
 
     def batches(self, examples: Sequence[Example]) -> Iterator[Batch]:
         """Parse and batch examples by length; `positions` says where each one stood."""
@@ -182,6 +207,8 @@ class Model:
             raise DqgError(f"distinct must be at least 1, not {distinct}")
         if distinct or any(names is not None for names in through):
             self.require_plans()
+        examples = self.as_read(examples, through)
+        report_narrowing(examples)
         graphs = self.builder.build(examples)
         named = named_plans(graphs, through)
         if distinct is None:
@@ -203,7 +230,10 @@ class Model:
         plans: Sequence[Plan | None] | None = None,
     ) -> list[list[Question]]:
         """Each example's best questions, in the examples' order. `graphs` saves parsing them
-        again, and `plans` has the numbers of the nodes that each is to be asked through."""
+        again, and `plans` has the numbers of the nodes that each is to be asked through.
+
+        Each example is read whole, however long it is.
+        """
         if n_best < 1:
             raise DqgError(f"n_best must be at least 1, not {n_best}")
         each = [[plan or ()] for plan in plans or [None] * len(examples)]
@@ -274,9 +304,9 @@ class Model:
             explainer, word_explainer = "deletion", word_explainer or explainer
         names = explainer or settings.explainer, word_explainer or settings.word_explainer
         with full_precision(frozen.device):
-            reruns = Reruns(frozen, self._batch(context, answer, through=through))
+            reruns = Reruns(frozen, self._batch(context, answer, through=through, named=node))
             given = (
-                None if text is None else self._batch(context, answer, text)
+                None if text is None else self._batch(context, answer, text, named=(node, through))
                 for text in (question, rather_than)
             )
             goal = choose_goal(frozen, reruns, node, span, *given)
@@ -307,8 +337,8 @@ class Model:
         questions follow that plan.
         """
         asked = remove, cut, mask, nodes, everywhere, occlude
-        batch = self._batch(context, answer, through=through)
-        return Contrast.of(*contrast_one(self.frozen(), batch, *asked))
+        batch = self._batch(context, answer, through=through, named=(cut, nodes, occlude))
+        return _with_read(Contrast.of(*contrast_one(self.frozen(), batch, *asked)), batch)
 
     def what_would_change(
         self,
@@ -325,9 +355,10 @@ class Model:
         """
         frozen = self.frozen()
         with full_precision(frozen.device):
-            reruns = Reruns(frozen, self._batch(context, answer, through=through))
+            reruns = Reruns(frozen, self._batch(context, answer, through=through, named=node))
             goal = choose_goal(frozen, reruns, node)
-            return Contrast.of(*smallest_contrast(frozen, reruns, goal, by))
+            found = Contrast.of(*smallest_contrast(frozen, reruns, goal, by))
+        return _with_read(found, reruns.batch)
 
     def study(self, file: str | Path, train: str | Path | None = None, **settings: Any) -> Study:
         """The analysis of a file's examples: call `.probe()` or `.explain()` on it for tables.
@@ -341,9 +372,10 @@ class Model:
         }
         # `valid` is named only so that no part of `train` is held out for it.
         files = Files(train=train, valid=file, test=file, **reading)
-        cache = GraphCache(self.settings.cache_dir, files, self.builder)
 
         def rows(split: Split, size: int | None = None) -> pa.RecordBatch:
+            narrows = self.narrows_split(files, split)
+            cache = GraphCache(self.settings.cache_dir, files, self.builder, narrows)
             stores = cache.prepare([split])
             describe(stores)
             return fixed_subset(without_trained(stores[split], split, self.trained_on), size)
@@ -380,13 +412,25 @@ class Model:
         answer: str,
         question: str | None = None,
         through: Nodes | None = None,
+        named: Any = None,
     ) -> Batch:
-        rows, sizes = self._rows([parse_example(context, answer, question)])
+        """`named` holds the other phrases that the caller refers to, which must be read too."""
+        examples = self.as_read([parse_example(context, answer, question)], [(named, through)])
+        if question is None:  # A given question only adds a batch to a call that has reported.
+            report_narrowing(examples)
+        rows, sizes = self._rows(examples)
         if through is not None:
             self.require_plans()
             rows = with_plans(rows, named_plans(to_graphs(rows), [through]))
         with torch.inference_mode(False):
             return next(self._batches(rows, sizes))
+
+
+def _with_read(contrast: Contrast, batch: Batch) -> Contrast:
+    if read := to_examples(batch.rows)[0].read:
+        quoted = " ".join(excerpt.text for excerpt in read)
+        contrast.notes.append(f"the context is long, so the model read only: {quoted}")
+    return contrast
 
 
 def _one_each(values: Any, answers: int, name: str) -> list[Any]:

@@ -3,7 +3,7 @@
 import json
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -32,6 +32,13 @@ def generate(
     distinct: Annotated[
         int | None, Option(min=1, help="List this many questions, each through another chain.")
     ] = None,
+    long_input: Annotated[
+        Literal["chain", "whole"] | None,
+        Option(
+            help="Of a long context, read the sentences that lead to the answer, or all.",
+            show_default="chain",
+        ),
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Answer --context with a JSON line.")] = False,
     device: Annotated[str, Option(help="Such as cpu or cuda.")] = "cpu",
     parser: Parser = None,
@@ -57,12 +64,15 @@ def generate(
     from dqg.data.spelling import TooLong
 
     options = read_options(paragraphs, columns)
-    model = dqg.load(run, device=device, parser=parser, trust=trust or ())
+    changes: dict[str, Any] = {"long_input": long_input} if long_input else {}
+    changes |= {"data": {"context": "paragraphs"}} if paragraphs else {}
+    model = dqg.load(run, device=device, parser=parser, trust=trust or (), **changes)
 
     def line(questions: "list[Question]") -> dict[str, Any]:
         listed = list(map(_fields, questions))
         key = "distinct" if distinct else "n_best"
-        return listed[0] | ({key: listed} if n_best or distinct else {})
+        read = {"read": [each._asdict() for each in found]} if (found := questions[0].read) else {}
+        return listed[0] | ({key: listed} if n_best or distinct else {}) | read
 
     def lines(chunk: "list[Example]") -> list[dict[str, Any]]:
         try:

@@ -145,7 +145,7 @@ RULES = (
     Rule(
         Kind.FREE_ONCE_TRAINED,
         "data data.* graph graph.* edges labels search.* analysis.* cache_dir kernels "
-        "trainer.accelerator trainer.devices",
+        "long_input trainer.accelerator trainer.devices",
     ),
 )
 

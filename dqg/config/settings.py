@@ -68,6 +68,7 @@ class Settings(Section):
     search: SearchSettings
     plans: PlanSettings = PlanSettings()
     kernels: bool = True
+    long_input: Literal["chain", "whole"] = "chain"  # for a trained model; training reads all
 
     @classmethod
     def check(cls, config: dict[str, Any]) -> "Settings":

@@ -16,7 +16,7 @@ import pyarrow as pa
 from filelock import FileLock
 
 from dqg.data import ids, rows
-from dqg.data.readers import Notice
+from dqg.data.readers import Context, Notice
 from dqg.data.sources import Source, Split
 from dqg.data.store import GraphStore
 from dqg.data.workers import map_chunks, worker_limit
@@ -62,7 +62,7 @@ class GraphCache:
 
     def _build(self, split: Split, path: Path, survey: Survey) -> None:
         examples = (item for item in self._items(split) if isinstance(item, Example))
-        build = partial(_build_chunk, self.builder, self.narrow)
+        build = partial(_build_chunk, self.builder, self.source.context if self.narrow else None)
         with closing(_build_chunks(build, examples, survey.size)) as built:
             chunks = track(built, f"Building {split} graphs", survey.size, size=len)
             self._keep(path, self._if_unchanged(split, path, chunks), survey)
@@ -144,7 +144,10 @@ def _build_chunks(
     return map_chunks(build, chunks, workers)
 
 
-def _build_chunk(builder: GraphBuilder, narrow: bool, examples: list[Example]) -> pa.RecordBatch:
-    if narrow:
-        examples = chains.narrow(examples, builder.parser)
+def _build_chunk(
+    builder: GraphBuilder, narrowed: Context | None, examples: list[Example]
+) -> pa.RecordBatch:
+    """`narrowed` is the kind of context that the examples have, if they are to be narrowed."""
+    if narrowed:
+        examples = chains.narrow(examples, builder.parser, context=narrowed)
     return rows.to_rows(examples, builder.build(examples))

@@ -1,6 +1,7 @@
 """When a model reads only the chain of a long input, and how the user is told."""
 
 import logging
+import re
 from collections.abc import Collection, Sequence
 
 from dqg.data.ids import UniqueIds
@@ -35,8 +36,19 @@ def is_long_input(source: Source, split: Split, own: Collection[str] = ()) -> bo
     for item in source.examples(split):
         if isinstance(item, Example):
             keys.append((unique(item.id), content_seed(item), item.question))
-            long += is_long(item)
+            long += is_long(item, source.context)
     return long > MAX_LONG_SHARE * len(keys) and content_hash(keys) not in own
+
+
+def phrases_in(names: object) -> list[str]:
+    """The texts among nested names of nodes and words. "#3" is a node's number, not a text."""
+    if isinstance(names, str):
+        return [] if re.fullmatch(r"\s*#\d+\s*", names) else [names]
+    return (
+        [text for name in names for text in phrases_in(name)]
+        if isinstance(names, Collection)
+        else []
+    )
 
 
 def narrowing_notice(narrowed: int, examples: int) -> str:

@@ -8,10 +8,11 @@ from typing import Any
 from dqg.config.decoding import SearchSettings
 from dqg.data.batch import Batch
 from dqg.data.plans import Plan, phrases_used, plans_of
-from dqg.data.rows import to_graphs
+from dqg.data.rows import to_examples, to_graphs
 from dqg.data.subwords import subwords_of
 from dqg.data.surface import SourceText, write_question
 from dqg.data.vocabulary import END, Vocabulary
+from dqg.graphs.example import Excerpt
 from dqg.graphs.graph import SemanticGraph
 from dqg.metrics.content import is_span, names_answer, passages_used
 from dqg.model.search import Hypotheses
@@ -25,6 +26,8 @@ class Question:
     ids: list[int] = field(default_factory=list, repr=False)  # of the pieces
     through: tuple[str, ...] = field(default=(), repr=False)  # the phrases of its plan
     missed: tuple[str, ...] = field(default=(), repr=False)  # those of them that it doesn't use
+    # The sentences that the model read of a long context, or None if it read all of it.
+    read: tuple[Excerpt, ...] | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         return self.text
@@ -41,15 +44,16 @@ def as_questions(
         found.scores[:, beams].tolist(),
         _writers(batch, vocabulary),
         batch.rows.select(["answer", "context"]).to_pylist(),
+        (example.read for example in to_examples(batch.rows)),
         strict=True,
     )
     best = []
-    for hypotheses, scores, write, example in examples:
+    for hypotheses, scores, write, example, read in examples:
         questions = []
         for closed, score in zip(hypotheses, scores, strict=True):
             if math.isfinite(score):
                 pieces = write(ids := closed[: closed.index(END)])
-                questions.append(Question("".join(pieces), score, pieces, ids))
+                questions.append(Question("".join(pieces), score, pieces, ids, read=read))
         if reranks:
             questions.sort(key=lambda one: -merit(one.text, one.score, example, search))
         best.append(questions)

@@ -37,10 +37,13 @@ class GraphDataModule(LightningDataModule):
     the examples that this module was trained on.
     """
 
-    def __init__(self, settings: Settings, test_split: Split = "test") -> None:
-        """`test_split` is the one that `Trainer.test` scores."""
+    def __init__(
+        self, settings: Settings, test_split: Split = "test", narrow: bool = False
+    ) -> None:
+        """`test_split` is the one that `Trainer.test` scores. With `narrow`, long examples have
+        only the sentences of their chain."""
         super().__init__()
-        self.settings, self.test_split = settings, test_split
+        self.settings, self.test_split, self.narrow = settings, test_split, narrow
         self.stores: dict[Split, GraphStore] = {}  # those opened so far, with nothing left out
         self.report: dict[str, dict[str, object]] = {}  # their figures and faults
         self._start = 0, 0  # the epoch and batch to resume at
@@ -50,7 +53,7 @@ class GraphDataModule(LightningDataModule):
     def open(self, *splits: Split) -> None:
         """Build these splits' graphs or read them from the cache, and say what they hold."""
         if missing := [split for split in splits if split not in self.stores]:
-            opened = open_splits(self.settings, *missing)
+            opened = open_splits(self.settings, *missing, narrow=self.narrow)
             self.stores |= opened
             self.report |= describe(opened)
 

@@ -59,6 +59,7 @@ class QuestionModule(LightningModule):
         self.settings, self.vocabulary = settings, vocabulary
         self.splits: dict[str, str] = {}  # the hash of each split of its data
         self.trained_on: np.ndarray | None = None  # the hashes of its training examples
+        self.training_nodes: float | None = None  # the mean size of their graphs
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(settings.seed)
             self.network = build_network(settings, vocabulary)
@@ -77,7 +78,9 @@ class QuestionModule(LightningModule):
 
     def as_model(self) -> Model:
         """What `dqg.load` returns, on this module's own weights."""
-        model = Model(self.settings, self.vocabulary, self.network)
+        model = Model(
+            self.settings, self.vocabulary, self.network, training_nodes=self.training_nodes
+        )
         model.trained_on = self.trained_on
         return model
 
@@ -102,6 +105,7 @@ class QuestionModule(LightningModule):
     def on_train_start(self) -> None:
         maker = check_loader(self.trainer.train_dataloader, self.settings, self.vocabulary)
         self.trained_on = _union(self.trained_on, store_hashes(maker.store))
+        self.training_nodes = float(maker.store.lengths("nodes").mean())
 
     def on_train_batch_start(self, batch: Parts, batch_idx: int) -> None:
         # Each step has its own seed, so a resumed run drops out what an unbroken one would.
@@ -256,7 +260,9 @@ class QuestionModule(LightningModule):
 
     def on_save_checkpoint(self, stored: dict[str, Any]) -> None:
         vocabulary = self.vocabulary.to_dict()
-        stored["dqg"] = checkpoint.header(self.settings, vocabulary, self.splits, self.trained_on)
+        stored["dqg"] = checkpoint.header(
+            self.settings, vocabulary, self.splits, self.trained_on, self.training_nodes
+        )
         if "optimizer_states" in stored:
             stored["epoch_scores"] = gather(self.trainer, self.epoch_scores.sums())
         else:
@@ -270,6 +276,7 @@ class QuestionModule(LightningModule):
                 "use QuestionModule.load_from_checkpoint"
             )
         refuse_other_input("checkpoint", found.config, self.settings)
+        self.training_nodes = found.training_nodes
         if self.trainer.state.fn != "fit":
             self.splits, self.trained_on = found.splits, training_hashes(found, self.settings)
             return
@@ -303,6 +310,7 @@ class QuestionModule(LightningModule):
         )
         module.load_state_dict(stored.state_dict, strict=strict)
         module.splits, module.trained_on = stored.splits, training_hashes(stored, settings)
+        module.training_nodes = stored.training_nodes
         return module.to(map_location or "cpu")
 
     @classmethod

@@ -35,6 +35,13 @@ def test_a_long_example_keeps_its_chain_with_offsets_and_a_short_one_is_untouche
     assert narrow([narrowed]) == [narrowed]
 
 
+def test_text_that_is_known_to_be_paragraphs_is_narrowed_at_any_length():
+    poet = Passage(f"Anna Berg is a poet. {TAUGHT}", POET.title)
+    example = replace(LONG, passages=(poet, Passage(FOUNDED, SCHOOL.title)))
+    assert narrow([example]) == [example]
+    assert read(narrow([example], context="paragraphs")[0]) == [TAUGHT, FOUNDED]
+
+
 def test_the_order_of_the_passages_does_not_change_what_is_read():
     one, other = narrow([LONG, replace(LONG, passages=LONG.passages[::-1])])
     assert one.passages == other.passages[::-1]

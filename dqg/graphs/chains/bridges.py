@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
 from typing import Literal, NamedTuple
 
+from dqg.graphs.answers import MAX_GAP
 from dqg.graphs.chains.parts import Part, content_words, name_words
 from dqg.graphs.graph import Node, SemanticGraph
 from dqg.graphs.labels import is_yes_or_no
@@ -75,12 +76,7 @@ def _links(graph: SemanticGraph, near: Part, far: Part) -> Iterator[Link]:
         )
 
     for namer, named in ((far, near), (near, far)):
-        words = (named.summary.subject - namer.summary.subject) & namer.summary.words
-        strength = naming(namer.summary, named.summary)
-        if words and strength >= MIN_NAMING:
-            # A lone shared word, such as "University", is weak evidence for a longer name.
-            strength *= min(1.0, 0.7 + 0.15 * len(words))
-            strength *= 1.0 if words & namer.names else 0.5  # "band" is not Band of Skulls
+        if strength := _mention(graph, namer, named):
             yield link(named.summary.subject, named.subject_tokens, strength + 0.1 * (namer is far))
     if far.summary.has_answer and near.summary.has_answer:
         marked = [at for s in near.sentences for at in s.tokens if graph.answer_mask[at]]
@@ -89,8 +85,36 @@ def _links(graph: SemanticGraph, near: Part, far: Part) -> Iterator[Link]:
     yield from (
         link(words, tokens, strength) for words, tokens, strength in _names(graph, near, far)
     )
-    strength = base + (YES_OR_NO + 3 * alike if is_verdict else COMPARISON + alike)
+    # Things of one kind are compared when the answer is a verdict, or is one of them.
+    strength = base + (
+        YES_OR_NO + alike if is_verdict else near.subject_is_answer * (COMPARISON + alike / 2)
+    )
     yield Link("comparison", near, far, frozenset(), None, strength)
+
+
+def _mention(graph: SemanticGraph, namer: Part, named: Part) -> float:
+    """How surely one part names the other's subject: about 1 for the whole name, or else 0.
+
+    Beyond what orders passages, the words must stand together and be written as a name.
+    """
+    strength = naming(namer.summary, named.summary)
+    words = (named.summary.subject - namer.summary.subject) & namer.summary.words
+    if not words or strength < MIN_NAMING:
+        return 0.0
+    tokens = (at for sentence in namer.sentences for at in sentence.tokens)
+    places = [at for at in tokens if graph.tokens[at].lower() in words]
+    reach = len(named.subject_tokens) + MAX_GAP
+    runs = (
+        [at for at in places[start : start + reach] if at < first + reach]
+        for start, first in enumerate(places)
+    )
+
+    def share(run: list[int]) -> float:
+        is_name = any(not graph.tokens[at].islower() for at in run)  # "band" is not Band of Skulls
+        return len(content_words(graph, run)) / len(words) * (1.0 if is_name else 0.5)
+
+    # A lone word, such as "University", is weaker evidence than several.
+    return strength * max(map(share, runs)) * min(1.0, 0.7 + 0.15 * len(words))
 
 
 def _names(

@@ -17,12 +17,14 @@ from dqg.graphs.graph import SemanticGraph
 from dqg.graphs.tokenizer import blank_english, is_punctuation
 from dqg.graphs.words import make_doc, read_words
 
-# An example is long if it has more sentences than this, as 1% of HotpotQA's supporting facts do.
-MAX_SENTENCES = 4
+# An example is long if it has more sentences than this. Text of unknown origin may be supporting
+# sentences already, and only 1% of HotpotQA's have over four. Text that the user calls whole
+# paragraphs is not, so it is long as soon as it has more than a chain needs.
+MAX_SENTENCES = {"supporting": 4, "paragraphs": 2}
 MANY_WORDS = 200  # Text of this length is parsed for sentences even if it has no full stops.
 
 
-def is_long(example: Example) -> bool:
+def is_long(example: Example, context: str = "supporting") -> bool:
     """Judged by its punctuation, so that short examples are not parsed twice."""
     from spacy.pipeline import Sentencizer  # Importing spaCy takes seconds.
 
@@ -31,26 +33,28 @@ def is_long(example: Example) -> bool:
     if sum(len(passage.text.split()) for passage in example.passages) > MANY_WORDS:
         return True
     docs = (Sentencizer()(make_doc(passage.text, blank_english())) for passage in example.passages)
-    return sum(1 for doc in docs for _ in doc.sents) > MAX_SENTENCES
+    return sum(1 for doc in docs for _ in doc.sents) > MAX_SENTENCES[context]
 
 
 def narrow(
     examples: Sequence[Example],
     parser: str = "en_core_web_sm",
     keep: Sequence[Collection[str]] | None = None,
+    context: str = "supporting",
 ) -> list[Example]:
     """Each long example with only its chain's sentences, which `read` lists. Others are unchanged.
 
-    `keep` has, for each example, phrases whose sentences are read in any case. The chain is found
-    in the default graph, so every model reads the same sentences whatever graph it then builds.
+    `keep` has, for each example, phrases whose sentences are read in any case, and `context` is
+    the value of `data.context`. The chain is found in the default graph, so every model reads the
+    same sentences whatever graph it then builds.
     """
     found = list(examples)
-    long = [at for at, example in enumerate(examples) if is_long(example)]
+    long = [at for at, example in enumerate(examples) if is_long(example, context)]
     graphs = DependencyGraphBuilder(parser).build([examples[at] for at in long])
     for at, graph in zip(long, graphs, strict=True):
         pairs = zip(graph.sentences, graph.title_mask, strict=True)
         every = {sentence for sentence, is_title in pairs if not is_title}
-        if len(every) > MAX_SENTENCES:
+        if len(every) > MAX_SENTENCES[context]:
             chosen = _sentences_to_read(graph, keep[at] if keep else ())
             found[at] = with_sentences(examples[at], graph, chosen) if every - chosen else found[at]
     return found
@@ -90,7 +94,9 @@ def _holders(graph: SemanticGraph, phrase: str) -> list[int]:
     texts = [(sentence, text) for sentence, text in texts if sentence <= graph.sentences[-1]]
     exact = [sentence for sentence, text in texts if wanted == text]
     whole_words = [sentence for sentence, text in texts if f" {wanted} " in f" {text} "]
-    return (exact or whole_words or [at for at, text in texts if wanted in text]) if wanted else []
+    if not wanted or wanted.isdecimal():  # "3" may be a node's number, and is no part of 1973.
+        return (exact or whole_words) if wanted else []
+    return exact or whole_words or [sentence for sentence, text in texts if wanted in text]
 
 
 def with_sentences(example: Example, graph: SemanticGraph, sentences: Collection[int]) -> Example:
