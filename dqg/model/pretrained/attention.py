@@ -33,20 +33,25 @@ def attention(
     dropout: float = 0.0,
     position_bias: Tensor | None = None,
     cross_attention: list[Tensor] | None = None,
+    caches: tuple[Any, Any] | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
     """From queries [B * K, H, T, d] and keys and values [B, H, L, d], to [B * K, T, H, d].
 
     A decoder that is called with a list as `cross_attention` gets each layer's weights on the
-    source [B, H, T, L] appended to it.
+    source [B, H, T, L] appended to it. The fast mode gives its `caches` for self-attention and
+    for cross-attention (fast/caches.py), which compute the same from their own layouts.
     """
-    rows, heads, steps, size = query.shape
-    if rows > len(key):  # Beams write one step at a time, so they can take the place of the steps.
-        query = query.reshape(len(key), -1, heads, size).transpose(1, 2)
     bias = attention_mask
     if position_bias is not None:
         bias = position_bias if bias is None else position_bias + bias
+    if caches:
+        cache = caches[0] if module.is_causal else caches[1]
+        return cache.attend(module.layer_idx, query, key, value, bias, scaling), None
 
+    rows, heads, steps, size = query.shape
+    if rows > len(key):  # Beams write one step at a time, so they can take the place of the steps.
+        query = query.reshape(len(key), -1, heads, size).transpose(1, 2)
     # On a CPU, the fused kernel's backward pass is several times slower than the plain one.
     if (query.is_cpu and torch.is_grad_enabled()) or cross_attention is not None:
         scores = query @ key.mT * scaling

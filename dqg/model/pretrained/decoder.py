@@ -99,18 +99,24 @@ class DecoderStepper:
     """
 
     def __init__(self, decoder: Decoder, memory: Memory) -> None:
-        self.decoder, self.beams = decoder, 1
+        self.decoder, self.beams, self.started = decoder, 1, False
         self.states, self.bias = decoder.read(memory)
         self.cache: Any = None
 
     def step(self, previous: Tensor) -> Tensor:
-        decoder, ids = self.decoder, self.decoder.ids
-        inputs = ids(previous).view(-1, 1) if self.cache else ids.opening.expand(len(previous), -1)
-        output, self.cache = decoder.run(
-            inputs, self.states, self.bias, cache=self.cache, use_cache=True
+        decoder = self.decoder
+        logits = decoder.ops.linear(self.advance(previous), *decoder.output_layer())
+        return decoder.ids.probabilities(logits)
+
+    def advance(self, previous: Tensor, **options: Any) -> Tensor:
+        """Read the last subwords [B, K], and return the input of the output layer [B, K, size]."""
+        ids = self.decoder.ids
+        opening = ids.opening.expand(len(previous), -1)
+        inputs, self.started = ids(previous).view(-1, 1) if self.started else opening, True
+        output, self.cache = self.decoder.run(
+            inputs, self.states, self.bias, cache=self.cache, use_cache=True, **options
         )
-        logits = decoder.ops.linear(output[:, -1], *decoder.output_layer())
-        return ids.probabilities(logits).unflatten(0, previous.shape)
+        return output[:, -1].unflatten(0, previous.shape)
 
     def follow(self, parents: Tensor) -> None:
         self._take_beams(torch.arange(len(parents), device=parents.device), parents)

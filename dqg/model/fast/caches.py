@@ -1,0 +1,104 @@
+"""Caches of keys and values that stay where they are when beams fork or end.
+
+transformers' own caches are copied at each step. These have a layout of their own, so each also
+stands in for `F.scaled_dot_product_attention` on what it holds.
+
+Shapes: R rows (the beams of all examples), H heads of size d, T new subwords and L keys.
+"""
+
+from typing import Any
+from weakref import proxy
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from transformers.cache_utils import Cache, DynamicLayer
+
+
+class QuestionCache(Cache):
+    """For self-attention. Each subword is stored once, and each row lists its subwords' places."""
+
+    def __init__(self, layers: int, examples: int, capacity: int) -> None:
+        """`capacity` is the most subwords that all beams together will read."""
+        super().__init__(layers=[_QuestionLayer(self, capacity) for _ in range(layers)])
+        self.places = torch.zeros(examples, 0, dtype=torch.long)  # [R, L]
+        self.newest = slice(0, 0)
+
+    def extend(self, steps: int, heads: int) -> None:
+        """Give each row places for its next subwords."""
+        self.newest = slice(self.newest.stop, self.newest.stop + len(self.places) * steps)
+        added = torch.arange(self.newest.start, self.newest.stop).view(-1, steps)
+        self.places = torch.cat([self.places, added], dim=1)
+        # [R, H, L] the same places, in a store that is viewed as vectors of size d.
+        self.by_head = self.places.unsqueeze(1) * heads + torch.arange(heads).unsqueeze(1)
+        self.by_query = self.by_head.flatten(0, 1).repeat_interleave(steps, dim=0)
+
+    def reorder_cache(self, beam_idx: Tensor) -> None:
+        self.places = self.places[beam_idx]
+
+    def attend(
+        self, layer: int, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float
+    ) -> Tensor:
+        weights = torch.add(bias, query @ keys.mT, alpha=scale).softmax(3).flatten(0, 2)
+        # This is the weighted sum of the values, read from the store without gathering them first.
+        sums = F.embedding_bag(self.by_query, values, mode="sum", per_sample_weights=weights)
+        return sums.view_as(query).transpose(1, 2)
+
+
+class _QuestionLayer(DynamicLayer):
+    def __init__(self, cache: QuestionCache, capacity: int) -> None:
+        super().__init__()
+        # With a strong reference, the stores would stay in memory until the garbage collector runs.
+        self.cache, self.capacity, self.length = proxy(cache), capacity, 0
+
+    def get_seq_length(self) -> int:
+        return self.length
+
+    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+        """Store [R, H, T, d]. Return each row's keys [R, H, L, d], and the store of values."""
+        cache, (rows, heads, steps, size) = self.cache, keys.shape
+        if not self.length:
+            self.store = keys.new_empty(2, self.capacity, heads, size)
+            self.keys, self.values = self.store.view(2, -1, size)
+        self.length += steps
+        if self.length > cache.places.size(1):  # The first layer does this for all of them.
+            cache.extend(steps, heads)
+        newest = self.store[:, cache.newest].view(2, rows, steps, heads, size).transpose(2, 3)
+        newest[0], newest[1] = keys, values
+        return F.embedding(cache.by_head, self.keys), self.values
+
+
+class SourceCache(Cache):
+    """For cross-attention. The decoder is given all sources end to end, without padding."""
+
+    def __init__(self, layers: int, biases: list[Tensor]) -> None:
+        """Each example has a bias [1, H, 1, L] on its own subwords."""
+        super().__init__(layers=[_SourceLayer(biases) for _ in range(layers)])
+        self.active = list(range(len(biases)))  # the examples that are still being written
+
+    def attend(
+        self, layer: int, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float
+    ) -> Tensor:
+        """One example at a time. Its beams take the place of the steps, as they share its keys."""
+        rows, heads, steps, size = query.shape
+        queries = query.transpose(1, 2).reshape(len(self.active), 1, -1, heads, size)
+        sources, attend = self.layers[layer].sources, F.scaled_dot_product_attention
+        outputs = [
+            attend(own, *sources[example], scale=scale).transpose(1, 2)
+            for example, own in zip(self.active, queries.transpose(2, 3).unbind(), strict=True)
+        ]
+        return torch.cat(outputs).view(rows, steps, heads, size)
+
+
+class _SourceLayer(DynamicLayer):
+    def __init__(self, biases: list[Tensor]) -> None:
+        super().__init__()
+        self.biases = biases
+
+    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+        """Split [1, H, all subwords, d] by example. `attend` reads only those parts."""
+        lengths = [bias.size(3) for bias in self.biases]
+        parts = zip(keys.split(lengths, 2), values.split(lengths, 2), self.biases, strict=True)
+        self.sources = [(key.contiguous(), value.contiguous(), bias) for key, value, bias in parts]
+        self.keys = self.values = keys.new_empty(1, 0)
+        return self.keys, self.values
