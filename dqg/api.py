@@ -52,6 +52,7 @@ from dqg.graphs.kinds import builder_from
 from dqg.metrics.content import is_span
 from dqg.model.building import build_network
 from dqg.model.distinct import distinct_questions
+from dqg.model.fast import FastMode
 from dqg.model.network import Network
 from dqg.model.questions import Question, as_questions
 from dqg.report.contrast import Contrast
@@ -76,6 +77,7 @@ class Model:
     network: Network
     origin: Checkpoint | None = None  # what it was loaded from, less the weights
     training_nodes: float | None = None  # the mean size of its training graphs, if that is known
+    fast: bool = False  # Write questions in the fast mode. Analysis stays in fp32.
 
     @classmethod
     def load(
@@ -131,6 +133,10 @@ class Model:
     @cached_property
     def builder(self) -> GraphBuilder:
         return builder_from(self.settings.graph)
+
+    @cached_property
+    def fast_mode(self) -> FastMode:
+        return FastMode(self.network, self.collate)
 
     @property
     def collate(self) -> Collator:
@@ -271,11 +277,11 @@ class Model:
 
     @torch.inference_mode()
     def write(self, batch: Batch, n_best: int = 1) -> list[list[Question]]:
-        """Always in fp32, so that the batch and the machine's kind don't change a question."""
+        """In fp32 unless `fast`, so that the machine's kind doesn't change a question."""
         search = self.settings.search
         search = search.model_copy(update={"beams": max(search.beams, n_best)})
         with torch.autocast(self.device.type, enabled=False):
-            found = self.network.generate(batch, search)
+            found = (self.fast_mode if self.fast else self.network).generate(batch, search)
         return as_questions(found, batch, self.vocabulary, search, n_best)
 
     def explain(
@@ -403,7 +409,8 @@ class Model:
         return rows, lengths(rows["tokens"])
 
     def _batches(self, rows: pa.RecordBatch, sizes: np.ndarray) -> Iterator[Batch]:
-        for positions in scoring_batches(sizes, self.settings.batch_size):
+        size = max(self.settings.batch_size, FastMode.batch_size if self.fast else 1)
+        for positions in scoring_batches(sizes, size):
             yield self.collate(rows.take(positions), positions).to(self.device)
 
     def _batch(

@@ -40,6 +40,9 @@ def generate(
         ),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Answer --context with a JSON line.")] = False,
+    fast: Annotated[
+        bool, Option("--fast", help="On a CPU, run T5 or BART in int8. Some questions change.")
+    ] = False,
     device: Annotated[str, Option(help="Such as cpu or cuda.")] = "cpu",
     parser: Parser = None,
     trust: Annotated[
@@ -67,6 +70,7 @@ def generate(
     changes: dict[str, Any] = {"long_input": long_input} if long_input else {}
     changes |= {"data": {"context": "paragraphs"}} if paragraphs else {}
     model = dqg.load(run, device=device, parser=parser, trust=trust or (), **changes)
+    model.fast = fast
 
     def line(questions: "list[Question]") -> dict[str, Any]:
         listed = list(map(_fields, questions))

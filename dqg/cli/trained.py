@@ -4,7 +4,6 @@ import json
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import pyarrow as pa
@@ -102,7 +101,7 @@ def open_run(job: Job) -> Opened:
     changes = dict(job.config)
     run, split, trust, _ = (changes.pop(key) for key in ("checkpoint", "split", "trust", "ids"))
     if run is None:
-        raise DqgError("name a run folder or a checkpoint file with checkpoint=")
+        raise DqgError("name a run folder, a checkpoint file or hf://OWNER/NAME with checkpoint=")
     if split not in get_args(Split):
         raise DqgError(f"split={split}: use train, valid or test")
     if not isinstance(changes.get("analysis", {}), dict):
@@ -126,7 +125,9 @@ def open_run(job: Job) -> Opened:
         options, logger=False, enable_checkpointing=False, callbacks=[ProgressLog()]
     )
 
-    data = GraphDataModule(model.settings, test_split=split)
+    data = GraphDataModule(
+        model.settings, split, model.narrows_split(source_of(model.settings), split)
+    )
     if model.trained_on is None and source_of(model.settings).is_drawn(split):
         raise DqgError(
             f"this {split} split is drawn from a training file, and may hold examples that the "
@@ -134,7 +135,7 @@ def open_run(job: Job) -> Opened:
         )
     store = data.unseen(split, model.trained_on)
     other_source = model.settings.data["_target_"] != stored.config["data"]["_target_"]
-    named = other_source or f"data.{split}" in map(key_of, job.overrides)
+    named = other_source or {f"data.{split}", "data.context"} & set(map(key_of, job.overrides))
     same = stored.splits.get(split) in (None, data.stores[split].content_hash())
     if not (same or named):
         log.warning(f"The {split} split's examples have changed since {run} was trained")
@@ -143,10 +144,11 @@ def open_run(job: Job) -> Opened:
 
 @contextmanager
 def _writing(job: Job, opened: Opened) -> Iterator[RunFolder]:
-    folder, origin = RunFolder(job.folder), Path(str(job.config["checkpoint"])).expanduser()
+    folder, origin = RunFolder(job.folder), opened.model.origin
+    assert origin
     with folder.all_or_nothing():
         settings, split = opened.model.settings, opened.data.test_split
-        folder.write_config(settings, checkpoint=str(origin.absolute()), split=split)
+        folder.write_config(settings, checkpoint=origin.source, split=split)
         folder.write_json(names.DATA, opened.data.describe(opened.model.trained_on))
         yield folder
 

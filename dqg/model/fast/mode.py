@@ -48,6 +48,7 @@ class FastMode:
 
         network, shortlist = self._prepared
         backbone = cast(PretrainedBackbone, network.backbone)
+        backbone.check_length(settings)
         # Rounding to 8 bits can turn a difference in a number's last bit into another question,
         # and the size of a batch causes such differences. So each example is read by itself.
         alone = [self.collate(batch.rows.slice(at, 1)) for at in range(len(batch))]

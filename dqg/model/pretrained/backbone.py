@@ -116,10 +116,13 @@ class PretrainedBackbone(Backbone):
 
     @torch.no_grad()
     def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:
-        if settings.max_length + len(self.ids.opening) > self.limit:
-            raise DqgError(f"search.max_length={settings.max_length} is past the model's length")
+        self.check_length(settings)
         words, stepper = memory.source.words, DecoderStepper(self.decoder, memory)
         return beam_search(stepper, len(words), settings, words.device, self.decoder.ops.topk)
+
+    def check_length(self, settings: SearchSettings) -> None:
+        if settings.max_length + len(self.ids.opening) > self.limit:
+            raise DqgError(f"search.max_length={settings.max_length} is past the model's length")
 
 
 def _take_encoder(model: Any) -> Any:
