@@ -19,6 +19,9 @@ def predict(
 ) -> list[Line]:
     """From the selector's logits and the decoder's memory, where the task has them."""
     lines = batch.rows.select(["id", "context", "answer", "question"]).to_pylist()
+    for line, read in zip(lines, batch.rows["read"].to_pylist(), strict=True):
+        if read:  # The context is part of a long input, and this says where it stood.
+            line["read"] = read
     if memory:
         search = model.settings.search
         found = model.network.backbone.generate(memory, search)
