@@ -4,29 +4,29 @@ Each sentence gets a logit, the sum of its features' weights. The weights are a 
 on HotpotQA's supporting facts, which `python -m experiments.graphs.chain_weights` repeats.
 """
 
-from dqg.graphs.chains.bridges import Link
+from itertools import pairwise
+
+from dqg.graphs.chains.bridges import MIN_NAMING, Link
 from dqg.graphs.chains.parts import Part, Sentence, content_words
 from dqg.graphs.graph import SemanticGraph
 
 WEIGHTS = {
-    "bias": -2.94,
-    "first": 3.36,
-    "first_and_answer_later": -1.27,
-    "first_and_link_later": -0.78,
-    "first_of_answer": 0.82,
-    "second": 0.69,
-    "later_and_nothing_else": 0.91,
-    "has_answer": 1.77,
-    "names_answer": 0.7,
-    "names_other": 0.43,
-    "shared_names": -0.38,
-    "shared_words": 0.25,
-    "fragment": -0.19,
-    "first_with_answer": 3.07,
-    "names_other_most": 0.74,
-    "most_bridge": 2.68,
-    "most_shared_names": 0.24,
-    "most_shared_words": -0.01,
+    "bias": -2.21,
+    "first": 2.32,
+    "first_and_answer_later": -1.1,
+    "first_about_answer": 0.83,
+    "first_about_bridge": 0.86,
+    "first_compared": 1.85,
+    "second": 0.52,
+    "later_and_nothing_else": 0.94,
+    "has_answer": 1.91,
+    "has_answer_as_subject": 0.63,
+    "names_other": 0.56,
+    "has_answer_and_names_other": -1.21,
+    "sentences_in_part": -1.32,
+    "best_with_answer": 3.02,
+    "names_other_most": 0.66,
+    "names_bridge_most": 2.71,
 }
 
 
@@ -40,43 +40,38 @@ def sentence_features(link: Link, part: Part, other: Part) -> list[dict[str, flo
 
     sentences = part.sentences
     naming = [share(sentence, subject) for sentence in sentences]
-    names = [len((sentence.names & other.names) - own.subject - subject) for sentence in sentences]
-    words = [len((sentence.words - sentence.names) & theirs.words) for sentence in sentences]
     bridge = [share(sentence, link.words - own.subject) for sentence in sentences]
     # An answer that is the part's subject is in many of its sentences, and picks none of them.
     answer = [sentence.has_answer and not part.subject_is_answer for sentence in sentences]
+    linked_answer = [a * (1 + n + b) for a, n, b in zip(answer, naming, bridge, strict=True)]
     best = {
-        "first_with_answer": _best(
-            [a * (1 + n + b) for a, n, b in zip(answer, naming, bridge, strict=True)]
-        ),
-        "names_other_most": _best([value * (value >= 0.5) for value in naming]),
-        "most_bridge": _best(bridge),
-        "most_shared_names": _best(names),
-        "most_shared_words": _best(words),
+        "best_with_answer": _best(linked_answer),
+        "names_other_most": _best([value * (value >= MIN_NAMING) for value in naming]),
+        "names_bridge_most": _best(bridge),
     }
-    has_answer, has_link = any(answer), max(naming) >= 0.5
+    has_answer, has_link = any(answer), max(naming) >= MIN_NAMING
     return [
         {
             "bias": 1.0,
             "first": at == 0,
             "first_and_answer_later": at == 0 and has_answer and not answer[0],
-            "first_and_link_later": at == 0 and has_link and best["names_other_most"] != 0,
-            "first_of_answer": at == 0 and part.subject_is_answer,
+            "first_about_answer": at == 0 and part.subject_is_answer,
+            "first_about_bridge": at == 0 and link.words == own.subject,
+            "first_compared": at == 0 and link.kind == "comparison",
             "second": at == 1,
             "later_and_nothing_else": at > 0 and not has_answer and not has_link,
             "has_answer": answer[at],
-            "names_answer": sentence.has_answer and part.subject_is_answer,
+            "has_answer_as_subject": sentence.has_answer and part.subject_is_answer,
             "names_other": naming[at],
-            "shared_names": min(names[at], 3) / 3,
-            "shared_words": min(words[at], 3) / 3,
-            "fragment": len(sentence.words) < 3,
+            "has_answer_and_names_other": answer[at] and naming[at] >= MIN_NAMING,
+            "sentences_in_part": min(len(sentences), 8) / 8,
             **{name: at == where for name, where in best.items()},
         }
         for at, sentence in enumerate(sentences)
     ]
 
 
-def _best(values: list[float] | list[int]) -> int | None:
+def _best(values: list[float]) -> int | None:
     """Where the first of the highest values stands, unless all are 0."""
     return values.index(max(values)) if any(values) else None
 
@@ -124,3 +119,15 @@ def antecedents(
             if not part.title & content_words(graph, tokens) and not graph.title_mask[tokens[0]]:
                 needed.add(graph.sentences[tokens[0]])
     return needed
+
+
+def other_halves(graph: SemanticGraph, link: Link, chosen: set[int]) -> set[int]:
+    """The neighbours of chosen sentences that the parser has cut in two, as after "Yahoo!"."""
+    halves = set()
+    for part in (link.near, link.far):
+        for before, after in pairwise(part.sentences):
+            # In text that has no capitals at all, a small first letter says nothing.
+            first, second = (graph.tokens[each.tokens[0]] for each in (before, after))
+            if second.islower() and not first.islower() and {before.number, after.number} & chosen:
+                halves |= {before.number, after.number}
+    return halves

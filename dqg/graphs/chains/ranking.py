@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dqg.graphs.chains import clues
 from dqg.graphs.chains.bridges import Kind, Link, find_links
 from dqg.graphs.chains.clues import Phrases, sides
-from dqg.graphs.chains.evidence import antecedents, evidence, sentence_logits, weighed
+from dqg.graphs.chains.evidence import antecedents, evidence, other_halves, sentence_logits, weighed
 from dqg.graphs.chains.parts import read_parts
 from dqg.graphs.graph import SemanticGraph
 
@@ -46,7 +46,9 @@ def find_chains(graph: SemanticGraph, count: int = 5, through: Collection[int] =
     used: Counter[frozenset[str]] = Counter()
     while len(chains) < count:
         used.update(frozenset(phrases.words[node]) for node in chains[-1].nodes)
-        offered = (route.chain(used, chains) for route in routes)
+        # If the best plans repeat too much, one that avoids used phrases more firmly may do.
+        firmer = Counter({words: 4 * count for words, count in used.items()})
+        offered = (route.chain(each, chains) for route in routes for each in (used, firmer))
         new = [chain for chain in offered if all(_differ(chain, other) for other in chains)]
         if not new:
             break
@@ -65,7 +67,7 @@ class _Route:
     def __init__(self, phrases: Phrases, link: Link) -> None:
         self.phrases, self.link = phrases, link
         self.sentences = evidence(link, sentence_logits(link))
-        self.bridge_nodes = phrases.bridge_nodes(link)
+        self.bridge_nodes = sorted(phrases.bridge_nodes(link))
         self.logits = [
             {
                 node: weighed(features, clues.WEIGHTS) - OUTSIDE * self._is_outside(node)
@@ -91,24 +93,21 @@ class _Route:
                     plan[node] = values[node]
                 if len(taken) == NODES_PER_SIDE:
                     break
-        sentences = self.sentences | {self._sentence(at) for at in plan if self._is_outside(at)}
+        sentences = self.sentences | {
+            self.phrases.sentence(at) for at in plan if self._is_outside(at)
+        }
+        sentences |= other_halves(graph, self.link, sentences)
         sentences |= antecedents(graph, self.phrases.entity, self.link, sentences)
         return Chain(
             self.link.kind,
             tuple(plan),
             self.link.text,
-            tuple(at for at in self.bridge_nodes if self._sentence(at) in sentences),
+            tuple(at for at in self.bridge_nodes if self.phrases.sentence(at) in sentences),
             tuple(sorted(sentences)),
             tuple(dict.fromkeys(graph.order[part.passage] for part in sides(self.link))),
             LINK_WEIGHT * self.link.strength + sum(plan.values()) / max(1, len(plan)),
         )
 
-    def _sentence(self, node: int) -> int:
-        graph = self.phrases.graph
-        return graph.sentences[graph.nodes[node].tokens[0]]
-
     def _is_outside(self, node: int) -> bool:
         """A title is read with its passage, so it is never outside."""
-        graph = self.phrases.graph
-        is_title = graph.title_mask[graph.nodes[node].tokens[0]]
-        return not is_title and self._sentence(node) not in self.sentences
+        return not self.phrases.is_title(node) and self.phrases.sentence(node) not in self.sentences
