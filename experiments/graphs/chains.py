@@ -26,7 +26,7 @@ def share(pairs: list[tuple[int, int]]) -> str:
 
 def show_recovery(name: str, records: list[Record], read: list[set[Fact]]) -> None:
     pairs = [(record.facts, found) for record, found in zip(records, read, strict=True)]
-    figures = {
+    figures: dict[str, list[tuple[int, int]]] = {
         "precision": [(len(gold & found), len(found)) for gold, found in pairs],
         "recall": [(len(gold & found), len(gold)) for gold, found in pairs],
         "all facts": [(gold <= found, 1) for gold, found in pairs],

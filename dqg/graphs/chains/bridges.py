@@ -1,6 +1,6 @@
 """What joins the part of the text that has the answer to another part, and how firmly."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Set
 from typing import Literal, NamedTuple
 
@@ -52,7 +52,8 @@ def _pairs(parts: list[Part], named: list[Part]) -> Iterator[tuple[Part, Part]]:
     starts = sorted(starts, key=lambda part: not part.subject_is_answer)[:MAX_STARTS]
     seen: set[tuple[Part, Part]] = set()
     for near in starts:
-        shared: dict[Part, float] = Counter(dict.fromkeys(parts[:2], 0))  # for want of any other
+        # The first two parts are listed in any case, so that one with no shared word has a partner.
+        shared = defaultdict(float, dict.fromkeys(parts[:2], 0.0))
         for word in sorted(near.summary.words | near.summary.subject):
             for far in holders[word][:MAX_HOLDERS]:
                 is_subject = word in near.summary.subject or word in far.summary.subject
@@ -67,13 +68,13 @@ def _links(graph: SemanticGraph, near: Part, far: Part) -> Iterator[Link]:
     answer = frozenset(word.lower() for word in graph.answer_tokens)
     is_verdict = is_yes_or_no(graph.answer_tokens) and not any(graph.answer_mask)
     alike = likeness(near, far)
+    # Between equally firm links, prefer parts that are alike, and an answer that is a subject.
     base = 0.3 * alike + 0.2 * near.subject_is_answer
 
     def link(words: set[str], tokens: list[int], strength: float) -> Link:
         kind: Kind = "intersection" if 2 * len(words & answer) > len(words) else "bridge"
-        return Link(
-            kind, near, far, frozenset(words), _written(graph, tokens, words), base + strength
-        )
+        text = _written(graph, tokens, words)
+        return Link(kind, near, far, frozenset(words), text, base + strength)
 
     for namer, named in ((far, near), (near, far)):
         if strength := _mention(graph, namer, named):
@@ -81,15 +82,14 @@ def _links(graph: SemanticGraph, near: Part, far: Part) -> Iterator[Link]:
     if far.summary.has_answer and near.summary.has_answer:
         marked = [at for s in near.sentences for at in s.tokens if graph.answer_mask[at]]
         if words := content_words(graph, marked):
-            yield link(words, marked[: len(graph.answer_tokens)], SHARED_ANSWER)
-    yield from (
-        link(words, tokens, strength) for words, tokens, strength in _names(graph, near, far)
-    )
+            mention = [at for step, at in enumerate(marked) if at == marked[0] + step]
+            yield link(words, mention, SHARED_ANSWER)
+    for name in _names(graph, near, far):
+        yield link(*name)
     # Things of one kind are compared when the answer is a verdict, or is one of them.
-    strength = base + (
-        YES_OR_NO + alike if is_verdict else near.subject_is_answer * (COMPARISON + alike / 2)
-    )
-    yield Link("comparison", near, far, frozenset(), None, strength)
+    as_choice = COMPARISON + alike / 2 if near.subject_is_answer else 0.0
+    strength = YES_OR_NO + alike if is_verdict else as_choice
+    yield Link("comparison", near, far, frozenset(), None, base + strength)
 
 
 def _mention(graph: SemanticGraph, namer: Part, named: Part) -> float:
@@ -120,7 +120,7 @@ def _mention(graph: SemanticGraph, namer: Part, named: Part) -> float:
 def _names(
     graph: SemanticGraph, near: Part, far: Part
 ) -> Iterator[tuple[set[str], list[int], float]]:
-    """The longest few names that both parts have, other than what either is about."""
+    """The three longest names that both parts have: their words, tokens and strength."""
     found: dict[frozenset[str], list[int]] = {}
     for sentence in near.sentences:
         for node in sentence.nodes:

@@ -66,7 +66,7 @@ class _Route:
 
     def __init__(self, phrases: Phrases, link: Link) -> None:
         self.phrases, self.link = phrases, link
-        self.sentences = evidence(link, sentence_logits(link))
+        self.sentences = self._completed(evidence(link, sentence_logits(link)))
         self.bridge_nodes = sorted(phrases.bridge_nodes(link))
         self.logits = [
             {
@@ -93,11 +93,8 @@ class _Route:
                     plan[node] = values[node]
                 if len(taken) == NODES_PER_SIDE:
                     break
-        sentences = self.sentences | {
-            self.phrases.sentence(at) for at in plan if self._is_outside(at)
-        }
-        sentences |= other_halves(graph, self.link, sentences)
-        sentences |= antecedents(graph, self.phrases.entity, self.link, sentences)
+        added = {self.phrases.sentence(node) for node in plan if self._is_outside(node)}
+        sentences = self._completed(self.sentences | added) if added else self.sentences
         return Chain(
             self.link.kind,
             tuple(plan),
@@ -107,6 +104,12 @@ class _Route:
             tuple(dict.fromkeys(graph.order[part.passage] for part in sides(self.link))),
             LINK_WEIGHT * self.link.strength + sum(plan.values()) / max(1, len(plan)),
         )
+
+    def _completed(self, sentences: set[int]) -> set[int]:
+        """With the others that a reader needs to understand these."""
+        graph = self.phrases.graph
+        whole = sentences | other_halves(graph, self.link, sentences)
+        return whole | antecedents(graph, self.phrases.entity, self.link, whole)
 
     def _is_outside(self, node: int) -> bool:
         """A title is read with its passage, so it is never outside."""
