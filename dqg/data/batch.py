@@ -11,7 +11,7 @@ from torch import Tensor
 
 from dqg.config.graph_model import EdgeSetting, LabelSetting
 from dqg.data.graph_batch import Graphs, collate_graphs
-from dqg.data.plans import mark, planned_words, plans_of
+from dqg.data.plans import steer
 from dqg.data.subwords import subwords_of
 from dqg.data.text_batch import Source, collate_text
 from dqg.data.vocabulary import Vocabulary
@@ -55,8 +55,7 @@ class Collator:
         source, question = collate_text(rows, self.vocabulary)
         if self.vocabulary.pretrained:
             source, question = subwords_of(self.vocabulary.pretrained).collate(rows, source)
-        if any(plans_of(rows)):
-            source = mark(source, planned_words(rows), self.vocabulary)
+        source = steer(source, rows, self.vocabulary)
         graphs = collate_graphs(rows, self.vocabulary, self.edges, self.labels)
         positions = np.arange(len(rows)) if positions is None else positions
         return Batch(source, graphs, question, rows, positions)

@@ -10,11 +10,11 @@ from typing import cast
 import pyarrow as pa
 import torch
 
-from dqg.data.subwords import SubwordSource, subwords_of
+from dqg.data.subwords import SPELLINGS, SubwordSource, subwords_of
 from dqg.data.text_batch import Source
-from dqg.data.vocabulary import Vocabulary
+from dqg.data.vocabulary import PAD, Vocabulary
 from dqg.graphs.graph import SemanticGraph
-from dqg.graphs.labels import content_stems, stem
+from dqg.graphs.labels import content_stems, is_content_word, stem
 from dqg.graphs.words import read_words
 
 Plan = Collection[int]  # numbers of nodes; empty for no plan
@@ -29,7 +29,23 @@ def plans_of(rows: pa.RecordBatch) -> list[list[int]]:
     return rows["plan"].to_pylist() if "plan" in rows.column_names else [[]] * len(rows)
 
 
-def planned_words(rows: pa.RecordBatch) -> list[list[int]]:
+def steer(source: Source, rows: pa.RecordBatch, vocabulary: Vocabulary) -> Source:
+    """The source with the plans of its rows, for the encoder and for search."""
+    if not any(plans_of(rows)):
+        return source
+    positions = _planned_words(rows)
+    wanted = torch.full((*source.words.shape, SPELLINGS), PAD)
+    for example, words in enumerate(rows["tokens"].to_pylist()):
+        for at in (at for at in positions[example] if is_content_word(words[at])):
+            if vocabulary.pretrained:
+                first = subwords_of(vocabulary.pretrained).first_subwords(words[at])
+                wanted[example, at] = torch.tensor(first)
+            else:
+                wanted[example, at] = source.extended[example, at]
+    return replace(mark(source, positions, vocabulary), wanted=wanted)
+
+
+def _planned_words(rows: pa.RecordBatch) -> list[list[int]]:
     """For each example, the positions of the words in its plan's nodes."""
     pairs = zip(plans_of(rows), rows["nodes"].to_pylist(), strict=True)
     return [[at for number in plan for at in nodes[number]["tokens"]] for plan, nodes in pairs]

@@ -20,6 +20,7 @@ from dqg.errors import DqgError
 from dqg.graphs.markup import without_markup
 
 SHIFT = len(SPECIALS)
+SPELLINGS = 3  # of a word, in `first_subwords`
 
 
 @dataclass
@@ -129,6 +130,18 @@ class Subwords:
         subwords = padded(np.concatenate(written), np.array([len(ids) for ids in written]))
         bare = {"bare_subwords": source.subwords, "bare_spans": source.spans}
         return replace(source, subwords=subwords, spans=spans, **bare)
+
+    def first_subwords(self, word: str) -> list[int]:
+        """The word's first subword after a space, after a quote or hyphen, and at a question's
+        start. T5 often begins with a lone space, which any word could follow, so it is skipped."""
+        firsts = []
+        for text in (f" {word}", word, word[0].upper() + word[1:]):
+            ids = self._split(text, [])[0][:-1]
+            visible = (
+                id for id in ids if id >= SHIFT and self.tokenizer.decode([id - SHIFT]).strip()
+            )
+            firsts.append(next(visible, PAD))
+        return firsts
 
     def write(self, ids: Sequence[int]) -> list[str]:
         """The text that each subword adds. A character of several belongs to the last."""

@@ -33,6 +33,8 @@ class Source:
     answer: Tensor  # [B, A] vocabulary ids
     # [B, S] whether the question is to use each word; None if no example has a plan.
     planned: Tensor | None = field(default=None, kw_only=True)
+    # [B, S, spellings] for search: the ids that can begin each content word of a plan, or PAD.
+    wanted: Tensor | None = field(default=None, kw_only=True)
 
     @property
     def mask(self) -> Tensor:

@@ -11,10 +11,11 @@ from dqg.data.batch import Batch, Collator
 from dqg.data.subwords import SubwordSource
 from dqg.model.fast.rounding import rounded_copy
 from dqg.model.fast.shortlist import OutputLayer, Shortlist
+from dqg.model.guided_search import guided_search
 from dqg.model.kernels import int8
 from dqg.model.network import Network
 from dqg.model.pretrained import PretrainedBackbone
-from dqg.model.search import Hypotheses, beam_search
+from dqg.model.search import Hypotheses
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +60,9 @@ class FastMode:
         output = OutputLayer(shortlist, list(own))
         ids = output.ids.unsqueeze(1)  # `output` drops each example's list as the example ends.
         stepper = FastStepper(backbone.decoder, memories, output, settings)
-        found = beam_search(stepper, len(batch), settings, ids.device, backbone.decoder.ops.topk)
+        found = guided_search(
+            stepper, batch.source, settings, backbone.decoder.ops.topk, output.ids
+        )
         return found._replace(tokens=ids.take_along_dim(found.tokens, dim=2))
 
     @cached_property

@@ -18,8 +18,9 @@ from dqg.model.gru.attention import DecoderAttention
 from dqg.model.gru.decoder import Decoder, DecoderStepper
 from dqg.model.gru.embedding import DEVIATION
 from dqg.model.gru.encoder import Encoder
+from dqg.model.guided_search import guided_search
 from dqg.model.intervention import Intervention
-from dqg.model.search import Hypotheses, beam_search
+from dqg.model.search import Hypotheses
 
 Even = Annotated[int, Field(gt=0, multiple_of=2)]
 ADDITIVE: Component = {"_target_": "dqg.model.gru.AdditiveAttention"}
@@ -97,8 +98,7 @@ class GRUBackbone(Backbone):
     @torch.no_grad()
     def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:
         stepper = DecoderStepper(self.decoder, memory, self.encoder.embedding)
-        words = memory.source.words
-        return beam_search(stepper, len(words), settings, words.device, self.decoder.ops.topk)
+        return guided_search(stepper, memory.source, settings, self.decoder.ops.topk)
 
     @torch.no_grad()
     def use_vectors(self, source: str) -> float:

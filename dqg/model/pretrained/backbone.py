@@ -16,13 +16,14 @@ from dqg.data.text_batch import Source, WordFeature, feature_sizes
 from dqg.data.vocabulary import PAD, Vocabulary
 from dqg.errors import DqgError
 from dqg.model.backbone import Backbone, Document, Likelihood, Memory, Trace
+from dqg.model.guided_search import guided_search
 from dqg.model.intervention import Intervention
 from dqg.model.kernels.onednn import product_type
 from dqg.model.pretrained.alignment import subword_factors, to_subwords, to_words
 from dqg.model.pretrained.decoder import Decoder, DecoderStepper
 from dqg.model.pretrained.ids import ModelIds
 from dqg.model.pretrained.loading import FamilyName, download, rebuild
-from dqg.model.search import Hypotheses, beam_search
+from dqg.model.search import Hypotheses
 
 # The embeddings of word features are multiplied by this, so that within an epoch they can grow to
 # the size of the model's own embeddings, whose numbers are about 0.07 in BART and 23 in T5.
@@ -117,8 +118,8 @@ class PretrainedBackbone(Backbone):
     @torch.no_grad()
     def generate(self, memory: Memory, settings: SearchSettings) -> Hypotheses:
         self.check_length(settings)
-        words, stepper = memory.source.words, DecoderStepper(self.decoder, memory)
-        return beam_search(stepper, len(words), settings, words.device, self.decoder.ops.topk)
+        stepper = DecoderStepper(self.decoder, memory)
+        return guided_search(stepper, memory.source, settings, self.decoder.ops.topk)
 
     def check_length(self, settings: SearchSettings) -> None:
         if settings.max_length + len(self.ids.opening) > self.limit:

@@ -1,0 +1,63 @@
+"""Beam searches of valid under given plans, each done once and kept in a file."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+
+import dqg
+from dqg.api import Model
+from dqg.data.cache import GraphCache
+from dqg.data.plans import Plan
+from dqg.data.rows import to_examples, to_graphs
+from dqg.data.sources import Files
+from dqg.graphs.dependency import DependencyGraphBuilder
+from dqg.model.questions import Question
+from experiments.pretrained.runs import read_lines
+
+CHUNK = 128  # searches between two writes of the file
+
+Task = tuple[int, tuple[int, ...]]  # an example's position, and its plan
+
+
+class Searches:
+    def __init__(self, run: Path, valid: Path, file: Path) -> None:
+        self.run, self.file = run, file
+        cache = GraphCache(None, Files(valid=valid, test=valid), DependencyGraphBuilder())
+        store = cache.prepare(["valid"])["valid"]
+        self.rows = store.take(range(len(store)))
+        self.examples, self.graphs = to_examples(self.rows), to_graphs(self.rows)
+        self.done: dict[Task, list[Question]] = {
+            (line["example"], tuple(line["plan"])): [Question(**each) for each in line["beams"]]
+            for line in (read_lines(file) if file.exists() else [])
+        }
+
+    @cached_property
+    def model(self) -> Model:
+        return dqg.load(self.run)
+
+    def beams(self, asked: Sequence[tuple[int, Plan]]) -> list[list[Question]]:
+        """For each example's position and plan, all beams in the order that dqg offers them."""
+        tasks = [(at, tuple(sorted(plan))) for at, plan in asked]
+        new = sorted(set(tasks) - self.done.keys(), key=lambda task: self._size(task[0]))
+        for start in range(0, len(new), CHUNK):
+            self._search(new[start : start + CHUNK])
+        return [self.done[task] for task in tasks]
+
+    def _size(self, at: int) -> tuple[int, int]:
+        return len(self.graphs[at].tokens), at
+
+    def _search(self, tasks: list[Task]) -> None:
+        found = self.model.questions_for(
+            [self.examples[at] for at, _ in tasks],
+            self.model.settings.search.beams,
+            graphs=[self.graphs[at] for at, _ in tasks],
+            plans=[plan for _, plan in tasks],
+        )
+        self.done.update(zip(tasks, found, strict=True))
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        with self.file.open("a", encoding="utf-8") as lines:
+            for (at, plan), beams in zip(tasks, found, strict=True):
+                line = {"example": at, "plan": plan, "beams": list(map(asdict, beams))}
+                print(json.dumps(line), file=lines)
