@@ -129,7 +129,10 @@ def _compose_accents(example: Example) -> Example:
     if example.graph or any(passage.roles is not None for passage in example.passages):
         return example  # its positions refer to the text as it was given
     nfc = partial(unicodedata.normalize, "NFC")
-    passages = (Passage(nfc(p.text), p.title and nfc(p.title)) for p in example.passages)
+    passages = (
+        Passage(nfc(p.text), p.title and nfc(p.title), given=p.given or p.text)
+        for p in example.passages
+    )
     question = example.question and nfc(example.question)
     return Example(example.id, tuple(passages), nfc(example.answer), question)
 

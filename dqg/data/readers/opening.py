@@ -37,14 +37,14 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """A file in UTF-8, UTF-16 or cp1252, decoded as it is read."""
+def open_text(path: Path, newline: str | None = None) -> Iterator[TextIO]:
+    """A file in UTF-8, UTF-16 or cp1252, decoded as it is read. `newline` is as in `open`."""
     with open_bytes(path) as file:
         status = path.stat()
         encoding = _encoding(path, (status.st_ino, status.st_size, status.st_ctime_ns))
         try:
             # A stray byte is carried as a surrogate, so that its line and field can be named.
-            with io.TextIOWrapper(file, encoding, errors="surrogateescape") as text:
+            with io.TextIOWrapper(file, encoding, "surrogateescape", newline) as text:
                 yield text
         except UnicodeDecodeError as error:
             raise DqgError(f"{path}: the {encoding} text is damaged ({error.reason})") from error

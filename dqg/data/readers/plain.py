@@ -46,7 +46,7 @@ class PlainPassage(Schema):
     def passage(self, default_title: str) -> Passage:
         text, title = self.text or "", self.title or default_title or None
         if self.roles is None:
-            return Passage(text.strip(), title)
+            return Passage(text.strip(), title, given=text)
         frames = tuple(frame.frame() for frame in self.roles)
         check_unicode("roles", " ".join(role for each in frames for role, _ in each.arguments))
         return Passage(text, title, frames)  # untrimmed, as the offsets count every character

@@ -42,6 +42,14 @@ JSON_START = re.compile(r"""\s*(\{|\[\s*([\[\]{"]|$))""")
 JSON_RECORDS = re.compile(r'\s*(\[\s*)?\{\s*"')
 JSON_REMAINS = re.compile(r'[{}]|^\s*["\[]')  # a broken record, which must not pass as a title
 DEFAULT_OPTIONS = ReadOptions()
+NO_ANSWER = "?"
+# What makes a record of any layout valid whatever its answer, so that its passages can be read.
+UNANSWERED = {
+    "answer": NO_ANSWER,
+    "answers": [NO_ANSWER],
+    "is_impossible": None,
+    "answerable": None,
+}
 
 
 def read_examples(
@@ -49,8 +57,12 @@ def read_examples(
     options: ReadOptions = DEFAULT_OPTIONS,
     *,
     need_question: bool = False,
+    need_answer: bool = True,
 ) -> Iterator[Example | BadRecord | Notice]:
-    """One example or bad record per record, in order. A fault of the whole file is raised."""
+    """One example or bad record per record, in order. A fault of the whole file is raised.
+
+    Without `need_answer`, the file's answers are not read, and each example has NO_ANSWER.
+    """
     path = Path(path).expanduser()
     records, layout = _open_records(path, options)
     renamed = options.renamed if layout is None else {}
@@ -63,7 +75,8 @@ def read_examples(
         try:
             if record.error:
                 raise record.error
-            fields, answer_flaw = single_values(_rename(record.fields, renamed))
+            fields = _rename(record.fields, renamed) | ({} if need_answer else UNANSWERED)
+            fields, answer_flaw = single_values(fields)
             checked = (layout or _layout(fields)).read(fields)
             example, flaw = checked.example(id, options.context)
             if need_question and example.question is None:
