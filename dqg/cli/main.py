@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import dqg
+from dqg.cli.ask import ask
 from dqg.cli.dashboard import dashboard
 from dqg.cli.generate import generate
 from dqg.cli.graph import graph
@@ -57,6 +58,7 @@ _add_hydra_command(
 )
 _add_hydra_command("trained", "explain", "Find the edges behind the predictions of checkpoint=RUN.")
 app.command()(generate)
+app.command()(ask)
 app.command()(graph)
 app.command()(score)
 app.command()(report)

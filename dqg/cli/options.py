@@ -22,7 +22,10 @@ Parser = Annotated[str | None, Option(help="Another spaCy pipeline, by name or p
 def read_options(paragraphs: bool, columns: list[str] | None) -> "ReadOptions":
     from dqg.data.readers import ReadOptions  # `dqg --help` shouldn't wait for the readers.
 
+    return ReadOptions("paragraphs" if paragraphs else "supporting", renamed_columns(columns))
+
+
+def renamed_columns(columns: list[str] | None) -> dict[str, str]:
     if not all("=" in column for column in columns or []):
         raise DqgError("--column takes OURS=THEIRS, such as --column context=passage")
-    renamed = dict(column.split("=", 1) for column in columns or [])
-    return ReadOptions("paragraphs" if paragraphs else "supporting", renamed)
+    return dict(column.split("=", 1) for column in columns or [])

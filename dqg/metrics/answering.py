@@ -50,9 +50,9 @@ def _match(found: str, answer: str) -> tuple[float, float]:
 class SpanAnswerer:
     """An extractive Hugging Face model, by name or folder. It reads long contexts in windows."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: torch.device | None = None) -> None:
         if find_spec("transformers") is None:
-            raise DqgError("--qa needs the transformers extra: pip install 'dqg[transformers]'")
+            raise DqgError("Answering needs the transformers extra: pip install 'dqg[transformers]'")
         from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
         try:
@@ -65,7 +65,7 @@ class SpanAnswerer:
             raise DqgError(f"Can't load the question-answering model {name}: {cause}") from error
         if loading["missing_keys"]:  # They would be random, and so would the scores.
             raise DqgError(f"{name} was not trained to answer questions: it lacks those weights")
-        self.model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        self.model = model.to(device or ("cuda" if torch.cuda.is_available() else "cpu")).eval()
         self.window = min(WINDOW_TOKENS, self.tokenizer.model_max_length)
 
     def __call__(self, question: str, context: str) -> str:

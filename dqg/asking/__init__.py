@@ -1,0 +1,11 @@
+"""Multi-hop questions from documents that come with no answers: what `dqg ask` does.
+
+documents  files to text and paragraphs (formats)
+corpus     paragraphs to facts (names, entities, clauses, relations, facts)
+joining    facts of two documents to chains, through a name that they share
+writing    a chain to one sentence (describing), and that to the model's questions
+checks     questions to the reasons against them (faithfulness)
+pipeline   all of these in turn, with a summary
+"""
+
+READER = "deepset/tinyroberta-squad2"
