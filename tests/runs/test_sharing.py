@@ -167,6 +167,13 @@ def test_a_download_is_trusted_no_more_than_a_file(hub, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_an_evaluation_records_the_commit_that_it_scored(hub, run_dqg, files):
+    data = "data=files", f"data.test={files['valid']}"
+    assert run_dqg("evaluate", "checkpoint=hf://ada/model@main", "hydra.run.dir=out", *data) == 0
+    config = yaml.safe_load(Path("out/config.yaml").read_text())
+    assert config["checkpoint"] == f"hf://ada/model@{hub.first}"
+
+
 def test_training_starts_from_a_repository(hub, trained, compose):
     hub.commit("ada/model", {BEST: content(trained)})
     settings = compose("model=multihead", "heads=2", "init_from=hf://ada/model")

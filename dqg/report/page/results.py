@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import pandas as pd
 import yaml
 
+from dqg.config.settings import Settings
 from dqg.errors import DqgError
 from dqg.report.tables import read_table
 from dqg.runs import names
@@ -159,6 +161,10 @@ def _read(path: Path, reader: Callable[[Path], Read]) -> Read | None:
 
 def _config(path: Path) -> dict[str, Any]:
     config = migrate_config(yaml.safe_load(path.read_bytes()))
+    # A run from before a setting existed had its default, and belongs with later runs that have it.
+    with suppress(DqgError):
+        own = {key: value for key, value in config.items() if key in Settings.model_fields}
+        config |= Settings.check(own).model_dump(mode="json", exclude={"analysis"})
     return {key: config[key] for key in ("model", "task", "edges", "labels", "seed")} | config
 
 
