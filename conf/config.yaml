@@ -63,6 +63,6 @@ search:
   max_length: 50
   length_penalty: 1.0
   block_ngrams: 3
-  plan_bonus: 2.0  # on the log probability of each word of a plan, until it is written
+  plan_bonus: 3.0  # on the log probability of each word of a plan, until it is written
   answer_penalty: 0.0  # reranks the beams: taken from the score of one that gives away the answer
   passages_bonus: 0.0  # added to that of one that draws on two passages

@@ -33,14 +33,7 @@ def named_plans(graphs: Sequence[SemanticGraph], through: Sequence[Any]) -> list
 def _find(graph: SemanticGraph, name: NodeName) -> int:
     """As in what-if, but a phrase that the passages repeat needs no number: a question that uses
     one of its mentions uses them all. The first one outside a title is taken, as in training."""
-    if isinstance(name, str) and _is_number(graph, name.strip()):
-        name = int(name.strip().removeprefix("#"))
     found = matching_nodes(graph, name)
     if len({graph.text(graph.nodes[number]).lower() for number in found}) > 1:
         return find_node(graph, name)  # This refuses the name, and lists its nodes.
     return min(found, key=lambda number: graph.title_mask[graph.nodes[number].tokens[0]])
-
-
-def _is_number(graph: SemanticGraph, text: str) -> bool:
-    """A command line has only text, where "1996" may be a year. "#12" is always node 12."""
-    return text.removeprefix("#").isdecimal() and text not in graph.tokens

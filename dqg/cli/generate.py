@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -27,7 +28,8 @@ def generate(
     answer: Annotated[str | None, Option(help="The answer to ask for.")] = None,
     n_best: Annotated[int | None, Option(min=1, help="Also list this many questions.")] = None,
     through: Annotated[
-        list[str] | None, Option(help="A phrase or node number to ask through; repeat it for more.")
+        list[str] | None,
+        Option(help="A phrase to ask through, or #N for node N; repeat it for more."),
     ] = None,
     distinct: Annotated[
         int | None, Option(min=1, help="List this many questions, each through another chain.")
@@ -60,6 +62,8 @@ def generate(
         raise DqgError("give one --title for each --context, with '' for a passage that has none")
     if n_best and distinct:
         raise DqgError("give either --n-best or --distinct")
+    text = None if file else " ".join([*(title or []), *(context or [])])
+    names = [_node_name(each, text) for each in through] if through else None
 
     import dqg
     from dqg.analysis.named_plans import NoSuchNode
@@ -80,7 +84,7 @@ def generate(
 
     def lines(chunk: "list[Example]") -> list[dict[str, Any]]:
         try:
-            found = model.questions_through(chunk, [through or None] * len(chunk), n_best, distinct)
+            found = model.questions_through(chunk, [names] * len(chunk), n_best, distinct)
             asked = zip(chunk, found, strict=True)
             return [{"answer": example.answer} | line(questions) for example, questions in asked]
         except (TooLong, NoSuchNode) as error:
@@ -97,15 +101,28 @@ def generate(
     titles = title or [""] * len(context)
     passages = [{"title": name, "text": text} for name, text in zip(titles, context, strict=True)]
     count = None if distinct else n_best or 1
-    questions = model.generate(passages, answer, count, through=through or None, distinct=distinct)
+    questions = model.generate(passages, answer, count, through=names, distinct=distinct)
     if through and (missed := questions[0].missed):
         log.warning(f"The question doesn't use {', '.join(map(repr, missed))}")
-    if distinct and len(questions) < distinct:
-        log.warning(f"The passages have chains for only {len(questions)} of {distinct} questions")
     if as_json:
         print(json.dumps(line(questions), ensure_ascii=False))
     else:
         print("\n".join(f"{question.text}\t{question.score:.3f}" for question in questions))
+
+
+def _node_name(given: str, text: str | None) -> int | str:
+    """Bare digits are a node's number only if they cannot be a word of the one given text."""
+    if not (number := re.fullmatch(r"\s*(#?)(\d+)\s*", given)):
+        return given
+    sign, digits = number.groups()
+    if sign or (text is not None and not re.search(rf"\b{digits}\b", text)):
+        return int(digits)
+    if text is not None and len(digits) <= 2:
+        raise DqgError(
+            f"--through {digits} could be a node's number or a word of the text: "
+            f"write '#{digits}' for the node, or give more words of the phrase"
+        )
+    return digits
 
 
 def _fields(question: "Question") -> dict[str, Any]:

@@ -20,7 +20,7 @@ class SearchSettings(Section):
     max_length: int = Field(ge=1)  # in words or subwords
     length_penalty: float  # score = log probability / (words + 1) ** length_penalty
     block_ngrams: int = Field(ge=0)  # no n-gram of this size occurs twice; 0 for no limit
-    plan_bonus: float = Field(default=2, ge=0, le=20)  # on the log probability of a planned word
+    plan_bonus: float = Field(default=3, ge=0, le=20)  # on the log probability of a planned word
     # For reranking the beams:
     answer_penalty: float = Field(default=0, ge=0)  # if a question gives away its answer
     passages_bonus: float = Field(default=0, ge=0)  # if it draws on two passages

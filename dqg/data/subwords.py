@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
+import torch
 from torch import Tensor
 
 from dqg.data.text_batch import Source, padded
@@ -30,14 +31,15 @@ class SubwordSource(Source):
     # A plan's phrases are also written after the answer. These are then the two as they were.
     bare_subwords: Tensor | None = None
     bare_spans: Tensor | None = None
+    plan_spans: Tensor | None = None  # [B, S, 2] as `spans`, for each word's copy in the plan
 
     def without_plan(self) -> Self:
         if self.bare_subwords is None or self.bare_spans is None:
             return self
-        subwords, spans = self.bare_subwords, self.bare_spans
-        return replace(
-            self, planned=None, subwords=subwords, spans=spans, bare_subwords=None, bare_spans=None
+        absent: dict[str, Any] = dict.fromkeys(
+            ("planned", "bare_subwords", "bare_spans", "plan_spans")
         )
+        return replace(self, subwords=self.bare_subwords, spans=self.bare_spans, **absent)
 
 
 class Spelt(NamedTuple):
@@ -115,21 +117,22 @@ class Subwords:
         """
         assert source.planned is not None
         bar, semicolon = (self._split(text, [])[0][:-1] for text in (" |", ";"))
-        written, spans = [], source.spans.clone()
+        written, spans, copies = [], source.spans.clone(), torch.zeros_like(source.spans)
         for example, planned in enumerate(source.planned.numpy()):
             ids, plan = [id for id in source.subwords[example].tolist() if id != PAD], list[int]()
-            runs = np.flatnonzero(np.diff(planned, prepend=False, append=False)).reshape(-1, 2)
-            for first, after in runs:
-                phrase = ids[spans[example, first, 0] : spans[example, after - 1, 1]]
-                addition = (semicolon if plan else bar) + [id for id in phrase if id != END]
-                if len(ids) + len(plan) + len(addition) <= self.limit:
-                    plan += addition
             answer_end = ids.index(END)
+            for first, after in _phrases(planned, spans[example], ids):
+                own, separator = spans[example, first:after], semicolon if plan else bar
+                phrase = ids[own[0, 0] : own[-1, 1]]
+                if len(ids) + len(plan) + len(separator) + len(phrase) <= self.limit:
+                    start = answer_end + len(plan) + len(separator)
+                    copies[example, first:after] = own - own[0, 0] + start
+                    plan += separator + phrase
             written.append(ids[:answer_end] + plan + ids[answer_end:])
             spans[example] += len(plan)
         subwords = padded(np.concatenate(written), np.array([len(ids) for ids in written]))
         bare = {"bare_subwords": source.subwords, "bare_spans": source.spans}
-        return replace(source, subwords=subwords, spans=spans, **bare)
+        return replace(source, subwords=subwords, spans=spans, plan_spans=copies, **bare)
 
     def first_subwords(self, word: str) -> list[int]:
         """The word's first subword after a space, after a quote or hyphen, and at a question's
@@ -163,6 +166,15 @@ class Subwords:
 @lru_cache(maxsize=4)
 def subwords_of(pretrained: Pretrained) -> Subwords:
     return Subwords(pretrained)
+
+
+def _phrases(planned: np.ndarray, spans: Tensor, ids: list[int]) -> list[tuple[int, int]]:
+    """The first word of each run of planned words within a passage, and the word after its last."""
+    runs: list[tuple[int, int]] = []
+    for at in np.flatnonzero(planned).tolist():
+        goes_on = runs and runs[-1][1] == at and ids[spans[at, 0] - 1] != END
+        runs.append((runs.pop()[0] if goes_on else at, at + 1))
+    return runs
 
 
 def _passages(

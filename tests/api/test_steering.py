@@ -10,6 +10,8 @@ import dqg
 from dqg.analysis.named_plans import named_plans
 from dqg.data.plans import phrases_used
 from dqg.errors import DqgError
+from dqg.model.distinct import distinct_questions
+from dqg.model.questions import Question
 
 CONTEXT = [
     {
@@ -48,7 +50,7 @@ def test_nodes_are_named_by_text_or_number(graph):
 
     assert list(map(graph.text, named("FERRIES"))) == ["ferries"]
     assert "1990" in graph.text(*named("1990")) and "pupils" in graph.text(*named("2"))
-    assert named(3) == named("3") == [graph.nodes[3]] and named("#2") == [graph.nodes[2]]
+    assert named(3) == [graph.nodes[3]]
     (repeated,) = named("Ada Reed")
     assert not graph.title_mask[repeated.tokens[0]]
     for name, message in [("Bergen", "matches 0 nodes"), ("an", "give a number"), (99, "0 nodes")]:
@@ -119,3 +121,38 @@ def test_a_record_that_lacks_the_phrase_gets_an_error_line(saved, run_dqg, capsy
     assert run_dqg("generate", saved, tmp_path / "in.jsonl", "--through=ferries") == 1
     lacking, whole = map(json.loads, capsys.readouterr().out.splitlines())
     assert "'ferries' matches 0 nodes" in lacking["error"] and whole["through"] == ["ferries"]
+
+
+def test_the_command_takes_digits_as_a_number_only_where_that_is_plain(
+    saved, graph, run_dqg, capsys
+):
+    flags = ["--through=3", "--through=#2", "--through=1990", "--json"]
+    assert run_dqg("generate", saved, *FLAGS, *flags) == 0
+    second, third, year = json.loads(capsys.readouterr().out)["through"]
+    assert [second, third] == list(map(graph.text, graph.nodes[2:4])) and "1990" in year
+    assert "write '#2' for the node" in run_dqg("generate", saved, *FLAGS, "--through=2")
+
+
+def test_a_number_names_a_node_of_the_whole_text_however_long(model):
+    long = [{"text": " ".join(f"Mill {n} burnt down." for n in range(6))}, *CONTEXT]
+    whole = dqg.build_graph(long, "Oslo")
+    assert model.generate(long, "Oslo").read
+    question = model.generate(long, "Oslo", through=len(whole.nodes) - 1)
+    assert question.through == (whole.text(whole.nodes[-1]),) and question.read is None
+
+
+def test_too_few_chains_give_fewer_questions_and_a_warning(model, caplog):
+    assert len(model.generate("Norvia is in Oslo.", "Oslo", distinct=5)) < 5
+    assert "too few different chains" in caplog.text
+
+
+def test_of_a_plans_beams_the_one_least_like_earlier_questions_is_taken():
+    first, alike, other = (
+        Question(text, score, [])
+        for text, score in [
+            ("Where is the firm that Ada Reed founded?", -1.0),
+            ("Where is the firm that Ada Reed started?", -1.1),
+            ("Which city has a builder of ferries?", -2.0),
+        ]
+    )
+    assert distinct_questions([[first], [first], [alike, other]]) == [first, other]

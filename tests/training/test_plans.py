@@ -15,6 +15,7 @@ from dqg.data.subwords import subwords_of
 from dqg.data.vocabulary import END
 from dqg.graphs.labels import content_stems
 from dqg.model.intervention import Intervention
+from dqg.model.pretrained.alignment import subword_factors
 from dqg.runs import checkpoint
 from dqg.runs.folder import RunFolder
 from dqg.runs.record import RunRecord
@@ -90,6 +91,8 @@ def test_phrases_are_written_after_the_answer_as_far_as_they_fit(
     first = spelt(" |") + spelt(" Ada Reed")
     assert after_answer(source) == first + spelt(";") + spelt(" Norvia")
     assert source.subwords[0, slice(*source.spans[0, 3])].tolist() == spelt(" Norvia")
+    occluded = subword_factors((torch.arange(7) != 3).float()[None], source) == 0
+    assert source.subwords[occluded].tolist() == 2 * spelt(" Norvia")
     monkeypatch.setattr(subwords, "limit", source.subwords.size(1) - 1)
     tight = model.collate(rows).source
     assert after_answer(tight) == first and torch.equal(tight.planned, source.planned)

@@ -1,5 +1,7 @@
 """Moving states between the words that nodes are made of and the subwords that a model reads."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
@@ -18,13 +20,20 @@ def to_subwords(by_word: Tensor, source: SubwordSource) -> Tensor:
 
 def subword_factors(by_word: Tensor, source: SubwordSource) -> Tensor:
     """[B, S] to [B, L]: the product over each subword's words, so any of them can occlude it."""
-    return by_word.unsqueeze(2).where(_overlap(source), 1).prod(1)
+    return by_word.unsqueeze(2).where(_mentions(source), 1).prod(1)
 
 
 def attention_on_words(on_subwords: Tensor, source: SubwordSource) -> Tensor:
     """[B, T, L] to [B, T, S]: each subword's attention, shared equally among its words."""
-    overlap = _overlap(source).mT
+    overlap = _mentions(source).mT
     return on_subwords @ (overlap / overlap.sum(2, keepdim=True).clamp(min=1))
+
+
+def _mentions(source: SubwordSource) -> Tensor:
+    """As `_overlap`, with each word's copy in a plan that is written out."""
+    if source.plan_spans is None:
+        return _overlap(source)
+    return _overlap(source) | _overlap(replace(source, spans=source.plan_spans))
 
 
 def _overlap(source: SubwordSource) -> Tensor:
