@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-import pandas as pd
 import typer
 from typer import Argument, Option
 
@@ -12,6 +11,7 @@ from experiments.pretrained.comparison import compare
 from experiments.pretrained.decoding import GRID, tune_decoding
 from experiments.pretrained.pilots import run_pilots
 from experiments.pretrained.runs import path_override, read_lines, run_dqg, train, write_lines
+from experiments.pretrained.scores import show
 
 ARMS = {
     "no_graph": ("model=no_graph",),
@@ -25,13 +25,13 @@ def main(
     output: Annotated[Path, Option(help="What is there is not done again.")] = Path("outputs/bart"),
 ) -> None:
     """Try each idea briefly; then train, tune and score the recipe with each kind of graph."""
-    _show("pilots", run_pilots(data, output / "pilots"), output)
+    show("pilots", run_pilots(data, output / "pilots"), output)
     for arm in ARMS:
         train_arm(data, output, arm)
         score_arm(data, output, arm)
     for split in ("valid", "test"):
         files = {arm: output / arm / split / "predictions.jsonl" for arm in ARMS}
-        _show(split, compare(files), output)
+        show(split, compare(files), output)
 
 
 def train_arm(data: Path, output: Path, arm: str) -> None:
@@ -55,11 +55,6 @@ def score_arm(data: Path, output: Path, arm: str) -> None:
             path_override("data.test", data / "test.jsonl"),
             *(f"search.{name}={value}" for name, value in best.items()),
         )
-
-
-def _show(name: str, table: pd.DataFrame, output: Path) -> None:
-    table.to_csv(output / f"{name}.csv", index=False)
-    print(name, table.to_string(index=False, float_format="{:.2f}".format), sep="\n")
 
 
 if __name__ == "__main__":
