@@ -68,6 +68,8 @@ def read_predictions(
             records = list(map(_question_as_prediction, records))
             notes.append(f"{path} is from dqg ask, so its own questions are scored")
         entries = [_entry(path, record) for record in records]
+        if any(record.fields.get("fast") is True for record in records):
+            notes.append(f"{path} was written in the fast mode: publish scores without --fast")
     elif _head(path).startswith(SGDQG_BLOCK[0]):
         entries = list(_sgdqg_entries(path))
         if references:  # Its examples come in no order and have no ids, so they can't be joined.

@@ -331,3 +331,9 @@ def test_the_output_of_ask_is_scored_by_itself_but_other_data_is_not(tmp_path):
     path.write_text(json.dumps(line | {"generated": "Where?"}))
     with pytest.raises(DqgError, match="prediction is missing"):
         read_predictions(path)
+
+
+def test_questions_of_the_fast_mode_are_noted(tmp_path):
+    (path := tmp_path / "fast.jsonl").write_text(as_text(line | {"fast": True} for line in RUN))
+    (note,) = read_predictions(path)[1]
+    assert "fast mode" in note
