@@ -1,8 +1,8 @@
 """When a model reads only the chain of a long input, and how the user is told."""
 
 import logging
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from statistics import fmean
 
 from dqg.data.ids import UniqueIds
 from dqg.data.rows import content_seed
@@ -32,23 +32,23 @@ def is_long_input(source: Source, split: Split, own: Collection[str] = ()) -> bo
     """
     if not source.has(split):
         return False
-    unique, keys, long = UniqueIds(), [], 0
-    for item in source.examples(split):
-        if isinstance(item, Example):
-            keys.append((unique(item.id), content_seed(item), item.question))
-            long += is_long(item, source.context)
-    return long > MAX_LONG_SHARE * len(keys) and content_hash(keys) not in own
+    unique = UniqueIds()
+
+    def examples() -> Iterator[Example]:
+        return (item for item in source.examples(split) if isinstance(item, Example))
+
+    # The hash comes first, as it needs no spaCy and settles the usual case.
+    if content_hash((unique(e.id), content_seed(e), e.question) for e in examples()) in own:
+        return False
+    return fmean(is_long(example, source.context) for example in examples()) > MAX_LONG_SHARE
 
 
 def phrases_in(names: object) -> list[str]:
-    """The texts among nested names of nodes and words. "#3" is a node's number, not a text."""
+    """The texts among nested names of nodes and words."""
     if isinstance(names, str):
-        return [] if re.fullmatch(r"\s*#\d+\s*", names) else [names]
-    return (
-        [text for name in names for text in phrases_in(name)]
-        if isinstance(names, Collection)
-        else []
-    )
+        return [names]
+    nested = names if isinstance(names, Collection) else ()
+    return [text for name in nested for text in phrases_in(name)]
 
 
 def narrowing_notice(narrowed: int, examples: int) -> str:

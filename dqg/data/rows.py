@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ SCHEMA = pa.schema(
         "id": pa.string(),
         "context": pa.list_(_PASSAGE),  # in the file's order; `order` gives the model's
         "given": _WORDS,  # per passage, its text as it was given, if that is not its `text`
-        "read": pa.list_(_EXCERPT),  # null unless `context` is a part of a long input
+        "read": pa.list_(_EXCERPT),  # the sentences that the graph is of, or null for all
         "answer": pa.string(),
         "question": pa.string(),
         "columns": pa.string(),  # the record's other columns, as a JSON object
@@ -65,22 +66,43 @@ def to_rows(examples: Sequence[Example], graphs: Sequence[SemanticGraph]) -> pa.
     records = [
         {
             "id": example.id,
-            "context": [(passage.title, passage.text) for passage in example.passages],
-            "given": [p.given if p.given != p.text else None for p in example.passages],
+            "context": [
+                (passage.title, passage.text) for passage in example.whole or example.passages
+            ],
+            "given": [
+                p.given if p.given != p.text else None for p in example.whole or example.passages
+            ],
             "read": example.read,
             "answer": example.answer,
             "question": example.question,
             "columns": json.dumps(example.columns, ensure_ascii=False),
             "seed": content_seed(example, None if example.graph else graph.order),
-            "file_seed": content_seed(example),
+            "file_seed": content_seed(replace(example, passages=example.whole or example.passages)),
             "own_graph": example.graph is not None,
             **_as_dict(graph),
+            "order": _order_in_context(example, graph),
             "nodes": [_as_dict(node) for node in graph.nodes],
             "edges": [(edge.source, edge.target, edge.label) for edge in graph.edges],
         }
         for example, graph in zip(examples, graphs, strict=True)
     ]
     return pa.RecordBatch.from_pylist(records, schema=SCHEMA)
+
+
+def _order_in_context(example: Example, graph: SemanticGraph) -> list[int]:
+    """A row keeps the whole context, so the passages that narrowing left out are counted too."""
+    kept = sorted({excerpt.passage for excerpt in example.read or ()})
+    return [kept[at] for at in graph.order] if kept else graph.order
+
+
+def texts_read(rows: pa.RecordBatch) -> list[list[str]]:
+    """For each example, the text of each passage that the model reads, without its title."""
+    found = []
+    for row in rows.select(["context", "read"]).to_pylist():
+        groups = groupby(row["read"] or (), lambda excerpt: excerpt["passage"])
+        parts = [" ".join(excerpt["text"] for excerpt in group) for _, group in groups]
+        found.append(parts or [passage["text"] for passage in row["context"]])
+    return found
 
 
 def to_graphs(rows: pa.RecordBatch) -> list[SemanticGraph]:
@@ -92,7 +114,7 @@ def to_graphs(rows: pa.RecordBatch) -> list[SemanticGraph]:
 
 
 def to_examples(rows: pa.RecordBatch) -> list[Example]:
-    """With their text and where it came from, but without roles, graphs and other columns."""
+    """With their whole text and what was `read` of it, but no roles, graphs or other columns."""
     examples = []
     for row in rows.select(["id", "context", "given", "read", "answer", "question"]).to_pylist():
         pairs = zip(row["context"], row["given"], strict=True)

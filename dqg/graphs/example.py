@@ -43,5 +43,6 @@ class Example:
     graph: SemanticGraph | None = None  # set when the file brings its own, which is used as it is
     # The record's other columns, such as HotpotQA's `level`. They must be valid JSON values.
     columns: dict[str, Any] = field(default_factory=dict, hash=False)
-    # If `passages` hold only some sentences of a long input, where those stood in it.
+    # If `passages` hold only some sentences of a long input: that input, and their places in it.
+    whole: tuple[Passage, ...] | None = None
     read: tuple[Excerpt, ...] | None = None

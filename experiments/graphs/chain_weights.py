@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import typer
@@ -16,10 +17,11 @@ from scipy.special import expit
 from dqg.graphs.chains import sentence_spans
 from dqg.graphs.chains.bridges import Link, find_links
 from dqg.graphs.chains.clues import Phrases, sides
-from dqg.graphs.chains.evidence import sentence_features
+from dqg.graphs.chains.evidence import WEIGHTS, sentence_features
 from dqg.graphs.chains.parts import read_parts
 from dqg.graphs.dependency import DependencyGraphBuilder
 from dqg.graphs.graph import SemanticGraph
+from experiments.graphs.chains import facts
 from experiments.graphs.facts import Record, read_records
 from experiments.graphs.hotpot import read_split
 
@@ -74,6 +76,10 @@ def main(data: Path) -> None:
     records = read_records(data, "paragraphs") + read_records(data, "official")
     graphs = builder.build([record.whole for record in records])
     print("evidence.py", json.dumps(logistic_regression(map(sentences, records, graphs)), indent=4))
+    # The weights above have seen the facts of the records that they are scored on. These have not.
+    first = len(records) - len(read_records(data, "official"))
+    with patch.dict(WEIGHTS, logistic_regression(map(sentences, records[first:], graphs[first:]))):
+        facts("paragraphs, with weights from the official records alone", records[:first])
     titled = [e for e in read_split(data, "train") if e.passages[0].title and e.passages[1:]]
     graphs = builder.build(titled[:TRAINING_ROWS])
     print("clues.py", json.dumps(logistic_regression(map(nodes, graphs)), indent=4))

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from dqg.data.rows import to_examples, to_rows
+from dqg.data.rows import texts_read, to_examples, to_graphs, to_rows
 from dqg.graphs.chains import narrow, sentence_spans, word_spans
 from dqg.graphs.example import Example, Frame, Passage
 from dqg.graphs.markup import without_markup
@@ -85,8 +85,9 @@ def test_each_word_points_at_the_text_as_it_was_given(any_builder, is_narrowed):
         (example,) = narrow([example], keep=[["AT&T", "Zoë Rémy is"]])
         assert "She wrote <i>Dune.</i>" in " ".join(read(example))
     (graph,) = any_builder.build([example])
-    (stored,) = to_examples(to_rows([example], [graph]))
-    spans = word_spans(stored, graph)
+    rows = to_rows([example], [graph])
+    spans = word_spans(*to_examples(rows), *to_graphs(rows))
+    assert spans == word_spans(example, graph)
     assert [span is None for span in spans] == graph.title_mask
     for token, span in zip(graph.tokens, spans, strict=True):
         if span:
@@ -94,6 +95,15 @@ def test_each_word_points_at_the_text_as_it_was_given(any_builder, is_narrowed):
             shown = unicodedata.normalize("NFC", clean(without_markup(span.text)))
             is_pronoun = any_builder.pronouns == "replace" and shown in ("She", "Her", "It")
             assert shown == token or is_pronoun
+
+
+def test_a_row_keeps_the_whole_context_beside_what_was_read(any_builder):
+    examples = [*narrow([LONG]), LONG]
+    rows = to_rows(examples, any_builder.build(examples))
+    narrowed, whole = rows.to_pylist()
+    assert (narrowed["context"], narrowed["file_seed"]) == (whole["context"], whole["file_seed"])
+    assert sorted(narrowed["order"]) == [1, 2]
+    assert texts_read(rows) == [[passage.text for passage in each.passages] for each in examples]
 
 
 def test_all_sentences_together_are_the_whole_text(dp_graph):

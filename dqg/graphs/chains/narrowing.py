@@ -85,6 +85,8 @@ def _holders(graph: SemanticGraph, phrase: str) -> list[int]:
         return " ".join(word.lower() for word in words if not is_punctuation(word))
 
     wanted = spelt(read_words(phrase))
+    if not wanted:
+        return []
     groups = groupby(range(len(graph.tokens)), graph.sentences.__getitem__)
     stretches = [node.tokens for node in graph.nodes] + [list(tokens) for _, tokens in groups]
     texts = [
@@ -94,8 +96,6 @@ def _holders(graph: SemanticGraph, phrase: str) -> list[int]:
     texts = [(sentence, text) for sentence, text in texts if sentence <= graph.sentences[-1]]
     exact = [sentence for sentence, text in texts if wanted == text]
     whole_words = [sentence for sentence, text in texts if f" {wanted} " in f" {text} "]
-    if not wanted or wanted.isdecimal():  # "3" may be a node's number, and is no part of 1973.
-        return (exact or whole_words) if wanted else []
     return exact or whole_words or [sentence for sentence, text in texts if wanted in text]
 
 
@@ -105,7 +105,7 @@ def with_sentences(example: Example, graph: SemanticGraph, sentences: Collection
     read = sentence_spans(example, graph, sentences)
     groups = groupby(read, lambda excerpt: excerpt.passage)
     passages = tuple(_joined(example.passages[at], list(excerpts)) for at, excerpts in groups)
-    return replace(example, passages=passages, read=tuple(read))
+    return replace(example, passages=passages, whole=example.passages, read=tuple(read))
 
 
 def _joined(passage: Passage, excerpts: list[Excerpt]) -> Passage:

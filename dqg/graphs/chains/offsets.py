@@ -61,10 +61,12 @@ def sentence_spans(
 
 def _places(example: Example, graph: SemanticGraph) -> dict[int, _Place]:
     """By token, for those that come from a passage's text."""
+    # A stored graph's `order` counts the passages that narrowing left out, so only its ranks count.
+    rank = {position: rank for rank, position in enumerate(sorted(graph.order))}
     tokens: dict[int, list[int]] = defaultdict(list)
     for at, (number, is_title) in enumerate(zip(graph.passages, graph.title_mask, strict=True)):
         if not is_title:
-            tokens[graph.order[number]].append(at)
+            tokens[rank[graph.order[number]]].append(at)
     found = {}
     for position, excerpts in enumerate(_origins(example)):
         written = [pair for excerpt in excerpts for pair in _words(excerpt)]
