@@ -75,12 +75,13 @@ def generate(
     changes |= {"data": {"context": "paragraphs"}} if paragraphs else {}
     model = dqg.load(run, device=device, parser=parser, trust=trust or (), **changes)
     model.fast = fast
+    mode = {"fast": True} if fast and not model.fast_mode.why_not else {}
 
     def line(questions: "list[Question]") -> dict[str, Any]:
         listed = list(map(_fields, questions))
         key = "distinct" if distinct else "n_best"
         read = {"read": [each._asdict() for each in found]} if (found := questions[0].read) else {}
-        return listed[0] | ({key: listed} if n_best or distinct else {}) | read
+        return listed[0] | ({key: listed} if n_best or distinct else {}) | read | mode
 
     def lines(chunk: "list[Example]") -> list[dict[str, Any]]:
         try:

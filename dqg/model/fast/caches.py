@@ -31,7 +31,8 @@ class QuestionCache(Cache):
         self.places = torch.cat([self.places, added], dim=1)
         # [R, H, L] the same places, in a store that is viewed as vectors of size d.
         self.by_head = self.places.unsqueeze(1) * heads + torch.arange(heads).unsqueeze(1)
-        self.by_query = self.by_head.flatten(0, 1).repeat_interleave(steps, dim=0)
+        self.by_query = self.by_head.repeat_interleave(steps, dim=1).flatten()
+        self.starts = torch.arange(0, len(self.by_query), self.places.size(1))
 
     def reorder_cache(self, beam_idx: Tensor) -> None:
         self.places = self.places[beam_idx]
@@ -39,9 +40,11 @@ class QuestionCache(Cache):
     def attend(
         self, layer: int, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float
     ) -> Tensor:
-        weights = torch.add(bias, query @ keys.mT, alpha=scale).softmax(3).flatten(0, 2)
+        weights = torch.add(bias, query @ keys.mT, alpha=scale).softmax(3).flatten()
         # This is the weighted sum of the values, read from the store without gathering them first.
-        sums = F.embedding_bag(self.by_query, values, mode="sum", per_sample_weights=weights)
+        sums = F.embedding_bag(
+            self.by_query, values, self.starts, mode="sum", per_sample_weights=weights
+        )
         return sums.view_as(query).transpose(1, 2)
 
 
@@ -64,7 +67,7 @@ class _QuestionLayer(DynamicLayer):
         if self.length > cache.places.size(1):  # The first layer does this for all of them.
             cache.extend(steps, heads)
         newest = self.store[:, cache.newest].view(2, rows, steps, heads, size).transpose(2, 3)
-        newest[0], newest[1] = keys, values
+        torch.stack([keys, values], out=newest)
         return F.embedding(cache.by_head, self.keys), self.values
 
 
@@ -82,11 +85,11 @@ class SourceCache(Cache):
         """One example at a time. Its beams take the place of the steps, as they share its keys."""
         rows, heads, steps, size = query.shape
         queries = query.transpose(1, 2).reshape(len(self.active), 1, -1, heads, size)
-        sources, attend = self.layers[layer].sources, F.scaled_dot_product_attention
-        outputs = [
-            attend(own, *sources[example], scale=scale).transpose(1, 2)
-            for example, own in zip(self.active, queries.transpose(2, 3).unbind(), strict=True)
-        ]
+        sources, outputs = self.layers[layer].sources, []
+        for example, own in zip(self.active, queries.transpose(2, 3).unbind(), strict=True):
+            both, bias = sources[example]
+            output = F.scaled_dot_product_attention(own, *both.float().unbind(), bias, scale=scale)
+            outputs.append(output.transpose(1, 2))
         return torch.cat(outputs).view(rows, steps, heads, size)
 
 
@@ -99,6 +102,7 @@ class _SourceLayer(DynamicLayer):
         """Split [1, H, all subwords, d] by example. `attend` reads only those parts."""
         lengths = [bias.size(3) for bias in self.biases]
         parts = zip(keys.split(lengths, 2), values.split(lengths, 2), self.biases, strict=True)
-        self.sources = [(key.contiguous(), value.contiguous(), bias) for key, value, bias in parts]
+        # Each step reads them all from main memory, which takes half as long in 16 bits.
+        self.sources = [(torch.stack(both).half(), bias) for *both, bias in parts]
         self.keys = self.values = keys.new_empty(1, 0)
         return self.keys, self.values

@@ -30,6 +30,10 @@ def rounded_copy(network: Network) -> Network:
             done.update(layers)
         elif type(module) is Linear and module not in done and module.weight.numel() >= MIN_WEIGHTS:
             module.forward = Int8Product(module.weight, module.bias)  # type: ignore[method-assign]
+        elif isinstance(module, Linear):
+            module.enabled = False  # `SameAsAlone` sees only torch's own operations.
+        # `nn.Module` finds its parts in a slow way, which a search would take thousands of times.
+        vars(module).update(module._modules | module._parameters)
     return copy
 
 

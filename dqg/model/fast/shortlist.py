@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from dqg.data.subwords import SHIFT, subwords_of
-from dqg.data.vocabulary import END, PAD, Vocabulary
+from dqg.data.vocabulary import PAD, START, Vocabulary
 from dqg.model.kernels.int8 import Int8Product
 from dqg.model.pretrained.decoder import Decoder
 
@@ -16,6 +16,10 @@ QUESTION_WORDS = 2500  # the commonest words of the training questions
 OPENING_WORDS = 200  # Of those, this many may also open a question, with a capital.
 FIRST_SUBWORDS = 1500  # T5's and BART's tokenisers list the commonest subwords of English first.
 MARK_LENGTH = 2  # Punctuation of up to this many characters, such as '"?', counts as common.
+# One in this many of the other subwords is listed too. Each then stands for the unlisted ones
+# around it, so that probabilities stay near those of the whole vocabulary.
+SAMPLED = 24
+MOST_ALIKE = 0.002  # A sampled subword that is likelier than this says no more about the others.
 
 
 class Shortlist:
@@ -34,23 +38,27 @@ class Shortlist:
         ]
         unwritten = set(self.ids.unwritten.tolist())
         common = {*range(SHIFT + FIRST_SUBWORDS), *marks, *self._spell(openings, words)}
+        written = set(range(len(self.ids.own))) - unwritten
+        sample = sorted(written - common)[::SAMPLED]
         # dqg's special ids sort first, so that search finds END in its usual place.
-        common = {id for id in common - unwritten if id < len(self.ids.own)}
-        self.common, self.not_own = torch.tensor(sorted(common)), common | unwritten
+        listed = sorted(written & common) + sample
+        self.common, self.not_own = torch.tensor(listed), {*listed, *unwritten}
+        self.sample = slice(len(listed) - len(sample), len(listed))
         weight, bias = self.rows(self.common)
-        self.common_logits = Int8Product(weight, bias)
+        # In T5, START stands for the same subword as PAD, which must not count twice.
+        self.common_logits = Int8Product(weight, bias.masked_fill(self.common == START, -torch.inf))
 
     def own(self, subwords: Tensor, words: list[str]) -> Tensor:
-        """What one example adds: its source's subwords, and its names as they are spelt at the
-        start of a question or in lower case."""
+        """What one example adds: its source's subwords, each of its words as it is spelt after a
+        space, and its names as they are spelt at the start of a question or in lower case."""
         names = [word for word in words if word[0].isupper()]
-        found = {*subwords.tolist(), *self._spell(names, [name.lower() for name in names])}
+        found = {*subwords.tolist(), *self._spell(names, [*words, *map(str.lower, names)])}
         return torch.tensor(sorted(found - self.not_own), dtype=torch.long)
 
     def rows(self, ids: Tensor) -> tuple[Tensor, Tensor]:
-        """The output layer's weights and biases for these ids. Padding can never be written."""
+        """The output layer's weights and biases for these ids."""
         own = self.ids(ids)
-        return self.weight[own], self.bias[own].masked_fill(ids < END, -torch.inf)
+        return self.weight[own], self.bias[own]
 
     def _spell(self, without_space: list[str], after_space: list[str]) -> list[int]:
         text = "\n".join(without_space) + " " + " ".join(after_space)
@@ -63,13 +71,16 @@ class OutputLayer:
     def __init__(self, shortlist: Shortlist, own: list[Tensor]) -> None:
         padded = pad_sequence(own, batch_first=True, padding_value=PAD)
         self.ids = torch.cat([shortlist.common.expand(len(own), -1), padded], dim=1)
-        self.common_logits = shortlist.common_logits
-        self.weight, self.bias = shortlist.rows(padded)
+        self.common_logits, self.sample = shortlist.common_logits, shortlist.sample
+        self.weight, bias = shortlist.rows(padded)
+        self.bias = bias.masked_fill(padded == PAD, -torch.inf)
 
     def probabilities(self, states: Tensor) -> Tensor:
         """From the decoder's states [B, K, size], the probability of each place."""
         own = torch.baddbmm(self.bias.unsqueeze(1), states, self.weight.mT)
-        return torch.cat([self.common_logits(states), own], dim=2).softmax(2)
+        listed = torch.cat([self.common_logits(states), own], dim=2).softmax(2)
+        unlisted = listed[..., self.sample].clamp(max=MOST_ALIKE).sum(2, keepdim=True)
+        return listed.div_(1 + (SAMPLED - 1) * unlisted)
 
     def keep(self, examples: Tensor) -> None:
         self.ids, self.weight, self.bias = (

@@ -5,23 +5,26 @@ from torch import Tensor
 from transformers.cache_utils import EncoderDecoderCache
 
 from dqg.config.decoding import SearchSettings
-from dqg.model.backbone import Memory
 from dqg.model.fast.caches import QuestionCache, SourceCache
 from dqg.model.fast.shortlist import OutputLayer
 from dqg.model.pretrained.decoder import Decoder, DecoderStepper
 
 
 class FastStepper(DecoderStepper):
-    """Its tokens are places in `output`'s shortlists. Each memory holds one example."""
+    """Its tokens are places in `output`'s shortlists. `read` has each example's states and bias."""
 
     def __init__(
-        self, decoder: Decoder, memories: list[Memory], output: OutputLayer, search: SearchSettings
+        self,
+        decoder: Decoder,
+        read: list[tuple[Tensor, Tensor]],
+        output: OutputLayer,
+        search: SearchSettings,
     ) -> None:
         self.decoder, self.output, self.beams, self.started = decoder, output, 1, False
-        states, biases = zip(*map(decoder.read, memories), strict=True)
+        states, biases = zip(*read, strict=True)
         # The cache holds each example's bias, so the decoder is given one that changes nothing.
         self.states, self.bias = torch.cat(states, dim=1), torch.zeros(1, 1, 1, 1)
-        config, examples = decoder.model.config, len(memories)
+        config, examples = decoder.model.config, len(read)
         layers = getattr(config, "decoder_layers", None) or config.num_decoder_layers
         capacity = examples * (len(decoder.ids.opening) + search.beams * search.max_length)
         self.sources = SourceCache(layers, list(biases))
@@ -29,7 +32,10 @@ class FastStepper(DecoderStepper):
         self.cache = EncoderDecoderCache(*self.caches)
 
     def step(self, previous: Tensor) -> Tensor:
-        states = self.advance(self.output.ids.gather(1, previous), caches=self.caches)
+        # After the opening there is nothing to mask, and transformers is slow to find that out.
+        mask = self.bias if self.started else None
+        subwords = self.output.ids.gather(1, previous)
+        states = self.advance(subwords, caches=self.caches, attention_mask=mask)
         return self.output.probabilities(states)
 
     def keep(self, examples: Tensor) -> None:

@@ -33,6 +33,7 @@ class Decoder(nn.Module):
         self.gate = nn.Parameter(torch.zeros(size)) if node_size else None
         self.focus = nn.Parameter(torch.zeros(heads, 1, 1)) if selector_bias else None
         self.ops = Functional()
+        self.output_scale = size**-0.5 if getattr(model.config, "scale_decoder_outputs", 0) else 1
 
     def forward(self, memory: Memory, question: Tensor, smoothing: bool = False) -> Likelihood:
         """The output layer is applied here, so that the kernel never holds all logits at once."""
@@ -82,9 +83,7 @@ class Decoder(nn.Module):
         output = self.model.get_decoder()(
             input_ids=inputs, encoder_hidden_states=states, encoder_attention_mask=bias, **options
         )
-        config = self.model.config
-        scale = config.d_model**-0.5 if getattr(config, "scale_decoder_outputs", False) else 1
-        return output.last_hidden_state * scale, output.get("cache")
+        return output.last_hidden_state * self.output_scale, output.get("cache")
 
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
         """Its weight, and its bias, which only BART has."""
