@@ -9,6 +9,7 @@ import torch
 from dqg.errors import DqgError
 from experiments.speed.clock import matmul_rate
 from experiments.speed.explainers import time_model_explainer, time_stand_in_explainer
+from experiments.speed.fast_mode import time_fast_mode
 from experiments.speed.graph_building import time_graph_building
 from experiments.speed.isolation import isolated
 from experiments.speed.pretrained import EXAMPLES, time_pretrained
@@ -36,7 +37,11 @@ BESIDE_PEER = {
     "probes": time_probes,
     "words": time_words,
 }
-PRETRAINED = ("t5", "bart")
+PRETRAINED = {
+    "t5": (time_pretrained, "backbone=t5"),
+    "bart": (time_pretrained, "backbone=bart"),
+    "fast": (time_fast_mode, "backbone=bart"),
+}
 NAMES = [*BESIDE_LIMIT, "memory", *BESIDE_PEER, *PRETRAINED]
 
 
@@ -86,14 +91,13 @@ class Bench:
         if self.work.device == "cpu":  # The kernels do nothing elsewhere.
             yield row(f"{name}_no_kernels", self._throughput(timer, task, "kernels=false"))
 
-    def _pretrained(self, family: str) -> list[Row]:
-        few = replace(self.work, examples=min(self.work.examples, EXAMPLES[self.work.device]))
+    def _pretrained(self, name: str) -> list[Row]:
+        (timer, backbone), device = PRETRAINED[name], "cpu" if name == "fast" else self.work.device
+        few = replace(self.work, examples=min(self.work.examples, EXAMPLES[device]))
         try:
-            return isolated(
-                partial(time_pretrained, few, f"backbone={family}"), self.tune_allocator
-            )
+            return isolated(partial(timer, few, backbone), self.tune_allocator)
         except DqgError as error:  # Without the Hub, the other rows still count.
-            print(f"No {family} rows: {error}")
+            print(f"No {name} rows: {error}")
             return []
 
     def _memory(self) -> Iterator[Row]:

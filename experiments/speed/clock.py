@@ -20,15 +20,17 @@ def now() -> float:
     return time.perf_counter()
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = now()
+def seconds(work: Callable[[], object], clock: Callable[[], float] = now) -> float:
+    start = clock()
     work()
-    return now() - start
+    return clock() - start
 
 
-def best_seconds(*sides: Callable[[], object], repeats: int) -> list[float]:
+def best_seconds(
+    *sides: Callable[[], object], repeats: int, clock: Callable[[], float] = now
+) -> list[float]:
     """Each side's best time. They take turns, so that a change in load falls on all of them."""
-    rounds = [[seconds(work) for work in sides] for _ in range(repeats)]
+    rounds = [[seconds(work, clock) for work in sides] for _ in range(repeats)]
     return [min(times) for times in zip(*rounds, strict=True)]
 
 

@@ -9,6 +9,7 @@ from dqg.model.loss import loss_terms
 from experiments.speed import bench
 from experiments.speed.__main__ import main
 from experiments.speed.breadth.enlarging import varied
+from experiments.speed.fast_mode import time_fast_mode
 from experiments.speed.operations import search_operations, training_operations
 from experiments.speed.pretrained import time_pretrained
 from experiments.speed.search import STEPS, endless_model
@@ -80,6 +81,17 @@ def test_a_pretrained_model_is_timed_beside_the_plain_one(
     monkeypatch.setattr(Workload, "store", GraphStore(tmp_path / "few"))
     rows = time_pretrained(Workload(None, tmp_path, repeats=1), *pretrained["bart"], FP32)
     assert [row.name for row in rows] == ["bart_generation", "bart_training"]
+    for row in rows:
+        rates = row.details["examples_per_second"], row.details["peer_examples_per_second"]
+        assert row.value == pytest.approx(rates[0] / rates[1])
+
+
+@pytest.mark.slow
+def test_the_fast_mode_is_timed_beside_ctranslate2(pretrained, stores, tmp_path, monkeypatch):
+    GraphStore.write(tmp_path / "few", [stores["train"].take([0, 1])])
+    monkeypatch.setattr(Workload, "store", GraphStore(tmp_path / "few"))
+    rows = time_fast_mode(Workload(None, tmp_path, repeats=1), *pretrained["bart"])
+    assert [row.name for row in rows] == ["fast_in_batches", "fast_one_at_a_time"]
     for row in rows:
         rates = row.details["examples_per_second"], row.details["peer_examples_per_second"]
         assert row.value == pytest.approx(rates[0] / rates[1])

@@ -2,14 +2,17 @@
 
 import json
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
+from dqg.data.readers import ReadOptions, read_examples
 from dqg.data.sources.files import SAMPLE_FOLDER
+from dqg.graphs.example import Example
 
 FEW = 8
 PARAGRAPHS = 10
+WORDS = (600, 1200, 2400)
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Inputs:
         folder = data / "hotpot-mini" if data else SAMPLE_FOLDER
         records = read_records(folder / "valid.jsonl", count)
         if data:
-            long = read_records(data / "formats/hotpot_hub.jsonl", max(1, count // 40))
+            long = read_records(data / "formats/hotpot_hub.jsonl", max(5, count // 40))
         else:
             passages = [passage for record in records for passage in record["context"]]
             long = [records[0] | {"context": passages[:PARAGRAPHS]}]
@@ -36,6 +39,37 @@ class Inputs:
             _write(scratch / "long.jsonl", long),
             scratch,
         )
+
+    def passages(self, words: int) -> Path:
+        """One example, with the long examples' paragraphs cut to about this many words."""
+        examples = read_long(self.long)
+        context, left = [], words
+        for passage in cycle([passage for passages, _ in examples for passage in passages]):
+            if left <= 0:
+                break
+            context.append(passage | {"text": " ".join(passage["text"].split()[:left])})
+            left -= len(passage["text"].split())
+        record = {"context": context, "answer": examples[0][1], "question": "Who is it?"}
+        return _write(self.scratch / f"{words}-words.jsonl", [record])
+
+    def documents(self, examples: Path) -> Path:
+        """A folder with a text file for each passage of these examples."""
+        folder = self.scratch / f"documents-{examples.stem}"
+        folder.mkdir(exist_ok=True)
+        passages = (passage for record in read_records(examples) for passage in record["context"])
+        for number, passage in enumerate(passages):
+            text = f"# {passage['title']}\n\n{passage['text']}\n"
+            (folder / f"{number}.md").write_text(text, encoding="utf-8")
+        return folder
+
+
+def read_long(path: Path) -> list[tuple[list[dict[str, str]], str]]:
+    """Each example's whole paragraphs, and its answer."""
+    return [
+        ([{"title": passage.title, "text": passage.text} for passage in item.passages], item.answer)
+        for item in read_examples(path, ReadOptions("paragraphs"))
+        if isinstance(item, Example)
+    ]
 
 
 def read_records(path: Path, count: int | None = None) -> list[dict[str, Any]]:
