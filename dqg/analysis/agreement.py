@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from dqg.analysis.explaining import Explained, View
 from dqg.analysis.outcomes import ALL, Judge, Outcome
@@ -55,7 +55,8 @@ def _correlations(view: View, explained: Explained, probing: Probing) -> Iterato
 
 def spearman(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Column by column; NaN where a side has no order."""
-    x, y = (rankdata(side, axis=0) - (len(side) + 1) / 2 for side in (first, second))
+    ranks = (pd.DataFrame(side).rank().to_numpy() for side in (first, second))
+    x, y = (side - (len(side) + 1) / 2 for side in ranks)
     scale = np.sqrt((x * x).sum(0) * (y * y).sum(0))
     return (x * y).sum(0) / np.where(scale > 0, scale, np.nan)
 

@@ -16,6 +16,7 @@ from dqg.analysis.explainers import Explainer
 from dqg.analysis.fidelity import measure_fidelity
 from dqg.analysis.frozen import FrozenModel, redraw
 from dqg.analysis.goals import QuestionGoal, generated_questions
+from dqg.analysis.limits import explained_nodes
 from dqg.analysis.links import Links
 from dqg.analysis.node_targets import NodePredictions, NodeTargets, Selector
 from dqg.analysis.question_targets import QuestionTargets
@@ -72,7 +73,9 @@ class View:
             questions = generated_questions(self.frozen, reruns.once())
             yield QuestionTargets(reruns, QuestionGoal.of(questions, self.frozen.device))
         else:
-            yield from self.predictions(batch).targets()
+            predictions = self.predictions(batch)
+            selection = predictions.logits.log_softmax(1)[:, -1]
+            yield from predictions.targets(explained_nodes(batch.graphs, batch.seeds, selection))
 
 
 @dataclass

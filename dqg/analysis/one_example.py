@@ -19,6 +19,7 @@ from dqg.analysis.goals import (
     given_questions,
     node_goals,
 )
+from dqg.analysis.limits import why_not_exact
 from dqg.analysis.naming import NodeName, find_node
 from dqg.analysis.question_targets import QuestionTargets
 from dqg.analysis.reruns import Reruns
@@ -80,6 +81,8 @@ def explain_one(
     """The words' weights and, if the model reads edges, the links'."""
     view = View("selection" if isinstance(goal, NodeGoal) else "question", frozen)
     explainer, batch, seed = explainer_for(view, name, settings), reruns.batch, settings.seed
+    if explainer.exact and not frozen.why_no_edges and (reason := why_not_exact([batch])):
+        raise DqgError(f"{name} cannot explain this: {reason}")
     with full_precision(frozen.device):
         words = explain_words(frozen, WordTargets(reruns, goal), [word_name], settings)
         if frozen.why_no_edges:

@@ -11,6 +11,7 @@ from dqg.analysis.explainers import Explainer, GNNExplainer, Shapley, find_expla
 from dqg.analysis.explaining import Explained, View, explain_examples
 from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.heads import study_heads
+from dqg.analysis.limits import EXPLAINED_NODES, why_not_exact
 from dqg.analysis.outcomes import Judge
 from dqg.analysis.probing import Probing, unseen_labels
 from dqg.analysis.results import Row, Tables, full_precision, weightings
@@ -18,6 +19,7 @@ from dqg.analysis.stand_in import StandIn, train_stand_in
 from dqg.analysis.word_study import WordStudy
 from dqg.config.analysis import AnalysisSettings
 from dqg.data.graph_batch import collate_graphs
+from dqg.data.rows import lengths
 from dqg.errors import DqgError
 from dqg.graphs.graph import NODE_TYPES
 
@@ -31,9 +33,10 @@ class Study:
     frozen: FrozenModel
     rows: pa.RecordBatch  # Each part takes as many from the front as its setting says.
     settings: AnalysisSettings
-    training_rows: Callable[[], pa.RecordBatch] | None = None  # for the stand-in
+    training_rows: Callable[[], pa.RecordBatch | None] | None = None  # for the stand-in
     # By id, why each was chosen. They are explained for the report, and count in no summary.
     extras: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)  # by the caller, and why; for `skipped`
     # By view, once `explain` has run: the random sample, and then the same with the extras.
     explained: dict[str, Explained] = field(default_factory=dict, init=False)
     shown: dict[str, Explained] = field(default_factory=dict, init=False)
@@ -89,10 +92,16 @@ class Study:
         )
         tables.add("graph_effect", effects)
         self.shown = self._with_extras()
+        tables.skipped |= self.left_out
         return tables
 
     def _explain_edges(self, tables: Tables, in_depth: bool) -> None:
         settings, rows, views = self.settings, self.explained_rows, self._real_views()
+        if self.frozen.selects and (lengths(rows["nodes"]) > EXPLAINED_NODES).any():
+            tables.skipped["explanation of some nodes"] = (
+                f"an example with over {EXPLAINED_NODES} has its likeliest node explained, "
+                f"and {EXPLAINED_NODES - 1} others at random"
+            )
         if in_depth and (stand_in := self._stand_in(tables.skipped)):
             views.append(View("stand_in", self.frozen, stand_in))
             judge = Judge(self.frozen, self.probed_rows, settings.resamples, settings.seed)
@@ -132,10 +141,10 @@ class Study:
             return None
         if not self.frozen.selects:
             skipped["stand_in"] = "task=generation has no selector for it to stand in for"
-        elif not self.training_rows:
+        elif not (self.training_rows and (rows := self.training_rows())):
             skipped["stand_in"] = "there is no training split to fit it on"
         else:
-            return fit_stand_in(self.frozen, self.training_rows(), self.settings.seed)
+            return fit_stand_in(self.frozen, rows, self.settings.seed)
         return None
 
     def _explainers(self, view: View, skipped: dict[str, str]) -> dict[str, Explainer]:
@@ -145,6 +154,11 @@ class Study:
                 explainers[name] = explainer_for(view, name, self.settings)
             except Unsuited as reason:
                 skipped[f"{name} on the {view.name}"] = str(reason)
+        # It is left out for all examples, so that the explainers are compared on the same ones.
+        exact = [name for name, explainer in explainers.items() if explainer.exact]
+        if exact and (why := why_not_exact(self.frozen.batches(self.explained_rows, 16))):
+            skipped |= dict.fromkeys(exact, why)
+            return {name: each for name, each in explainers.items() if name not in exact}
         return explainers
 
     def _summaries(self, view: View, found: Explained) -> Parts:
@@ -163,6 +177,8 @@ class Study:
     ) -> Parts:
         yield "fidelity", summaries.fidelity_curves(found, self._counts(self.explained_rows))
 
+        if "checks" in self.left_out:
+            return
         if not self.frozen.has_labels:
             skipped["agreement"] = f"the edges of edges={self.frozen.collate.edges} have no labels"
         elif lines := list(agreement.with_probes(view, found, self._label_probes())):

@@ -73,11 +73,11 @@ def explain(
     return {} if tables else tables.skipped
 
 
-def _training_rows(model: Model) -> pa.RecordBatch:
+def _training_rows(model: Model) -> pa.RecordBatch | None:
     store = open_splits(model.settings, "train")["train"]
     if model.trained_on is not None:  # The file may also hold examples of valid or test.
         store = store.without(np.flatnonzero(~is_among(store_hashes(store), model.trained_on)))
-    return fixed_subset(store, model.settings.analysis.stand_in_examples)
+    return fixed_subset(store, model.settings.analysis.stand_in_examples) if len(store) else None
 
 
 def _show(heading: str, table: pd.DataFrame) -> None:

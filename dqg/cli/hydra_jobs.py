@@ -16,9 +16,10 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
+from dqg.cli.first_checks import check_job
 from dqg.cli.jobs import Ending, Job, run_apart, run_here
 from dqg.cli.sweeps import report, table_despite_faults
-from dqg.config.composing import CONF, checked, one_line, resolve, with_plus
+from dqg.config.composing import CONF, one_line, resolve, with_plus
 from dqg.config.rules import Kind, rule_for
 from dqg.errors import DqgError
 
@@ -53,8 +54,7 @@ def run_jobs(command: str, config_name: str, arguments: list[str]) -> None:
             if idle := sorted(key for key in keys if rule_for(key, Kind.NEEDS_SWEEP)):
                 raise DqgError(f"nothing reads the setting '{idle[0]}' without -m")
             job = replace(job, config=resolve(config, config_name))
-            if config_name == "config":  # Most faults show here, without the wait for torch.
-                checked(job.config, overrides)
+            check_job(job)
             return _run_alone(job)
         except (DqgError, OSError, OmegaConfBaseException) as error:
             if sweep:
@@ -101,7 +101,11 @@ def _run_in_sweep(
         with suppress(OSError):  # If the fault lasts, the second report raises it.
             report(sweep, number, job, ending=None)
     try:
-        ending = run_apart(replace(job, config=resolve(config, config_name)))
+        job = replace(job, config=resolve(config, config_name))
+        check_job(job)
+        ending = run_apart(job)
+    except DqgError as error:
+        ending = Ending(1, error=str(error))
     except (OSError, OmegaConfBaseException) as error:
         ending = Ending(1, error=one_line(error))
     if ending.error:

@@ -1,5 +1,7 @@
 """What every process of a command sets up for itself: its log, its warnings and its memory."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -27,6 +29,10 @@ def set_up_process() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8")
     keep_freed_memory()
+    # torch and the libraries around it make a million lasting objects. By default Python searches
+    # them all for garbage many times while they are imported, and again at exit.
+    gc.set_threshold(10_000, 10, 100)
+    atexit.register(gc.freeze)
 
 
 def quiet_lightning() -> None:

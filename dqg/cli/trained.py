@@ -2,52 +2,60 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
-from pytorch_lightning import Trainer
+import torch
 
 from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.study import Study
 from dqg.api import Model
 from dqg.cli import analysing
+from dqg.cli.first_checks import JOB_KEYS
 from dqg.cli.jobs import Job
+from dqg.cli.process import quiet_lightning
 from dqg.cli.results import end_with_report, write_results
 from dqg.config.composing import CONF
 from dqg.config.nested import flatten, with_values
 from dqg.config.rules import Kind, key_of, refuse_unread, rule_for
+from dqg.data.describing import describe
+from dqg.data.overlap import without_trained
 from dqg.data.sources import Split
-from dqg.data.splits import source_of
+from dqg.data.splits import open_splits, source_of
 from dqg.data.store import GraphStore
 from dqg.errors import DqgError
 from dqg.runs import checkpoint, names
 from dqg.runs.folder import RunFolder
-from dqg.training import GraphDataModule, ProgressLog, QuestionModule
-from dqg.training.fitting import trainer_for
-from dqg.training.scoring import final_metrics, score_split
+
+if TYPE_CHECKING:
+    from pytorch_lightning import Trainer
 
 log = logging.getLogger(__name__)
+
+FEW_EXAMPLES = 10
 
 
 class Opened(NamedTuple):
     model: Model
-    trainer: Trainer
-    data: GraphDataModule
-    store: GraphStore  # the split, less the examples that the model was trained on
+    split: Split
+    narrow: bool  # whether long examples keep only the sentences of their chain
 
 
 def evaluate(job: Job) -> None:
-    for key in map(key_of, job.overrides):
-        if key == "ids" or key.startswith("analysis"):
-            raise DqgError(f"nothing reads the setting '{key}' in dqg evaluate")
-    model, trainer, data, store = opened = open_run(job)
-    with _writing(job, opened) as folder:
+    # Lightning takes seconds to import, and the other commands here can do without it.
+    from dqg.training import GraphDataModule, QuestionModule
+    from dqg.training.scoring import final_metrics, score_split
+
+    model, split, narrow = opened = open_run(job)
+    trainer, data = _trainer(job), GraphDataModule(model.settings, split, narrow)
+    store = data.unseen(split, model.trained_on)
+    with _writing(job, opened, data.stores[split], data.describe(model.trained_on)) as folder:
         module = QuestionModule.for_stored_weights(model.settings, model.vocabulary)
         module.network, module.trained_on = model.network, model.trained_on
-        scored = score_split(trainer, module, data, data.test_split)
-        metrics = final_metrics(module, data, data.test_split, scored)
+        scored = score_split(trainer, module, data, split)
+        metrics = final_metrics(module, data, split, scored)
         write_results(folder, model.settings, store, scored.predictions, metrics)
         end_with_report(folder.path, model.settings, fixed_subset(store, None))
     print(json.dumps(metrics, indent=2))
@@ -63,23 +71,47 @@ def explain(job: Job) -> None:
 
 
 def _study(job: Job, write: Callable[[Study, RunFolder], dict[str, str]]) -> None:
-    model, trainer, data, store = opened = open_run(job)
-    study = analysing.open_study(model.to(trainer.strategy.root_device), store)
-    if (ids := job.config["ids"]) is not None:
-        study.rows = study.rows.take(_positions(study.rows["id"], ids, data.test_split))
-        # Unless told otherwise, each named example is explained and drawn. The explainers' checks
-        # and the stand-in take most of the time, and say nothing about a few chosen examples.
-        whole = {"explain_examples": None, "pictures": len(study.rows)}
-        whole |= {"check_examples": 0, "stand_in_examples": 0}
-        study.settings = study.settings.model_copy(
-            update={key: job.config.get("analysis", {}).get(key, whole[key]) for key in whole}
-        )
-    with _writing(job, opened) as folder:
+    model, split, narrow = opened = open_run(job)
+    if job.config.get("trainer") or torch.cuda.is_available():  # Otherwise there is no choice.
+        model.to(_trainer(job).strategy.root_device)
+    stores = open_splits(model.settings, split, narrow=narrow)
+    report = describe(stores)
+    store = without_trained(stores[split], split, model.trained_on)
+    if split != "train":
+        report[split] |= {"examples": len(store), "also_in_train": store.left_out_ids}
+
+    study = analysing.open_study(model, store)
+    typed = job.config.get("analysis", {})
+    if (ids := job.config["ids"]) is not None:  # Each named example is explained and drawn.
+        study.rows = study.rows.take(_positions(study.rows["id"], ids, split))
+        _unless_typed(study, typed, explain_examples=None, pictures=len(study.rows))
+    if ids is not None or (typed.get("explain_examples") or FEW_EXAMPLES) < FEW_EXAMPLES:
+        _only_explain(study, typed)
+    with _writing(job, opened, stores[split], report) as folder:
         if reasons := write(study, folder):
             raise DqgError(f"there is nothing to study: {next(iter(reasons.values()))}")
         rows = study.explained_rows if (folder.path / names.EXPLANATIONS).exists() else None
         end_with_report(folder.path, model.settings, rows)
     log.info(f"\nThe results are in {job.folder}")
+
+
+def _only_explain(study: Study, typed: dict[str, Any]) -> None:
+    """Leave out what judges the explainers. It takes most of the time, and says nothing about
+    chosen examples or a handful."""
+    quick = [name for name in study.settings.explainers if name != "gnnexplainer"]
+    _unless_typed(study, typed, check_examples=0, stand_in_examples=0)
+    asked = {"checks": "check_examples=10", "stand_in": "stand_in_examples=4000"}
+    if len(study.explained_rows) < FEW_EXAMPLES and study.settings.explainer != "gnnexplainer":
+        _unless_typed(study, typed, explainers=quick)
+        asked["gnnexplainer"] = "explainers=[gnnexplainer,...]"
+    for part, setting in asked.items():
+        if key_of(setting) not in typed:
+            study.left_out[part] = f"for a few or chosen examples, that needs analysis.{setting}"
+
+
+def _unless_typed(study: Study, typed: dict[str, Any], **values: Any) -> None:
+    changes = {key: value for key, value in values.items() if key not in typed}
+    study.settings = study.settings.model_copy(update=changes)
 
 
 def _positions(present: pa.Array, ids: Any, split: Split) -> list[int]:
@@ -97,17 +129,9 @@ def _positions(present: pa.Array, ids: Any, split: Split) -> list[int]:
 
 
 def open_run(job: Job) -> Opened:
-    """Load the checkpoint with the typed changes, and its data. Nothing is written yet."""
+    """Load the checkpoint with the typed changes. Nothing is written yet."""
     changes = dict(job.config)
-    run, split, trust, _ = (changes.pop(key) for key in ("checkpoint", "split", "trust", "ids"))
-    if run is None:
-        raise DqgError("name a run folder, a checkpoint file or hf://OWNER/NAME with checkpoint=")
-    if split not in get_args(Split):
-        raise DqgError(f"split={split}: use train, valid or test")
-    if not isinstance(changes.get("analysis", {}), dict):
-        raise DqgError(
-            "`analysis=` is for training; here, change single settings: analysis.bleu=true"
-        )
+    run, split, trust, _ = (changes.pop(key) for key in JOB_KEYS)
     stored = checkpoint.read(str(run))
     changes = _only_named(changes, stored.config, job.overrides)
     model = Model.from_checkpoint(stored, changes, trust)
@@ -117,39 +141,43 @@ def open_run(job: Job) -> Opened:
             log.info(f"In place of the run's own setting: {override}")
     RunFolder(job.folder).check_free()
 
-    # The device is this machine's business, not the run's. Of several, the first is used.
-    device = changes.get("trainer", {})
-    first = device["devices"][:1] if isinstance(device.get("devices"), list) else 1
-    options = {"accelerator": device.get("accelerator", "auto"), "devices": first}
-    trainer = trainer_for(
-        options, logger=False, enable_checkpointing=False, callbacks=[ProgressLog()]
-    )
-
-    data = GraphDataModule(
-        model.settings, split, model.narrows_split(source_of(model.settings), split)
-    )
-    if model.trained_on is None and source_of(model.settings).is_drawn(split):
+    source = source_of(model.settings)
+    if model.trained_on is None and source.is_drawn(split):
         raise DqgError(
             f"this {split} split is drawn from a training file, and may hold examples that the "
             f"model was trained on: name a file of its own with data.{split}=FILE"
         )
-    store = data.unseen(split, model.trained_on)
-    other_source = model.settings.data["_target_"] != stored.config["data"]["_target_"]
-    named = other_source or {f"data.{split}", "data.context"} & set(map(key_of, job.overrides))
-    same = stored.splits.get(split) in (None, data.stores[split].content_hash())
-    if not (same or named):
-        log.warning(f"The {split} split's examples have changed since {run} was trained")
-    return Opened(model, trainer, data, store)
+    return Opened(model, split, model.narrows_split(source, split))
+
+
+def _trainer(job: Job) -> "Trainer":
+    """The device is this machine's business, not the run's. Of several, the first is used."""
+    from dqg.training import ProgressLog
+    from dqg.training.fitting import trainer_for
+
+    quiet_lightning()
+    device = job.config.get("trainer", {})
+    first = device["devices"][:1] if isinstance(device.get("devices"), list) else 1
+    options = {"accelerator": device.get("accelerator", "auto"), "devices": first}
+    return trainer_for(options, logger=False, enable_checkpointing=False, callbacks=[ProgressLog()])
 
 
 @contextmanager
-def _writing(job: Job, opened: Opened) -> Iterator[RunFolder]:
-    folder, origin = RunFolder(job.folder), opened.model.origin
+def _writing(
+    job: Job, opened: Opened, whole: GraphStore, report: Mapping[Any, Any]
+) -> Iterator[RunFolder]:
+    """`whole` is the split with all its examples, and `report` describes it for `data.json`."""
+    settings, origin, split = opened.model.settings, opened.model.origin, opened.split
     assert origin
+    other_source = settings.data["_target_"] != origin.config["data"]["_target_"]
+    named = other_source or {f"data.{split}", "data.context"} & set(map(key_of, job.overrides))
+    if not (named or origin.splits.get(split) in (None, whole.content_hash())):
+        run = job.config["checkpoint"]
+        log.warning(f"The {split} split's examples have changed since {run} was trained")
+    folder = RunFolder(job.folder)
     with folder.all_or_nothing():
-        settings, split = opened.model.settings, opened.data.test_split
         folder.write_config(settings, checkpoint=origin.source, split=split)
-        folder.write_json(names.DATA, opened.data.describe(opened.model.trained_on))
+        folder.write_json(names.DATA, report)
         yield folder
 
 

@@ -14,13 +14,20 @@ from pydantic import (
 from pydantic.dataclasses import dataclass
 
 from dqg.config.section import Section
+from dqg.errors import DqgError
 
 EXPLAINERS = ("deletion", "gnnexplainer", "integrated_gradients", "attention", "random")
+BUILT_IN_EXPLAINERS = (*EXPLAINERS, "shapley")
 WordExplainer = Literal["integrated_gradients", "occlusion", "random"]
 WORD_EXPLAINERS = get_args(WordExplainer)
 
 # These explainers' weights are changes in probability. The others give masks or shares.
 IN_PROBABILITY = ("deletion", "integrated_gradients", "shapley", "occlusion")
+
+
+def no_explainer(name: str) -> DqgError:
+    built_in = ", ".join(BUILT_IN_EXPLAINERS)
+    return DqgError(f"no explainer {name!r}: use {built_in} or an Explainer's import path")
 
 
 def full_weight(explainer: str) -> float:

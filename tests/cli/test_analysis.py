@@ -74,6 +74,16 @@ def test_explain_takes_the_named_examples_in_order(run_dqg, trained, model, exam
     assert sorted(links["weight"]) == pytest.approx(sorted(from_python.links["weight"]), abs=1e-5)
 
 
+def test_a_few_examples_get_only_the_quick_parts(run_dqg, trained, tmp_path):
+    few = "analysis.explain_examples=1", "analysis.pictures=0", "analysis.questions=false"
+    assert run_dqg("explain", f"checkpoint={trained}", f"hydra.run.dir={tmp_path}", *few) == 0
+    folder = tmp_path / "explanations"
+    explainers = set(pd.read_csv(folder / "links.csv")["explainer"])
+    assert explainers == {"deletion", "integrated_gradients", "attention", "random"}
+    skipped = (folder / "skipped.txt").read_text()
+    assert all(f"No {part}: " in skipped for part in ("gnnexplainer", "checks", "stand_in"))
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [

@@ -7,6 +7,7 @@ from dqg.analysis.explainers.direct import AttentionFlow, Deletion, Random
 from dqg.analysis.explainers.gnnexplainer import GNNExplainer
 from dqg.analysis.explainers.gradients import IntegratedGradients
 from dqg.analysis.explainers.shapley import Shapley
+from dqg.config.analysis import no_explainer
 from dqg.errors import DqgError
 
 __all__ = ["BUILT_IN", "Attribution", "Explainer", "GNNExplainer", "Shapley", "find_explainer"]
@@ -28,9 +29,7 @@ def find_explainer(name: str) -> Explainer:
     except (ImportError, AttributeError, TypeError, ValueError):
         chosen = None
     if not (isinstance(chosen, type) and issubclass(chosen, Explainer)):
-        raise DqgError(
-            f"no explainer {name!r}: use {', '.join(BUILT_IN)} or an Explainer's import path"
-        )
+        raise no_explainer(name)
     try:
         return chosen()
     except TypeError as error:  # It lacks `explain`, or wants arguments.

@@ -17,6 +17,7 @@ class Explainer(ABC):
     gives_masks: ClassVar[bool] = False  # Its weights lie between 0 and 1.
     uses_seed: ClassVar[bool] = False
     needs_attention: ClassVar[bool] = False
+    exact: ClassVar[bool] = False  # It takes a pass per link, so it is given no very large graph.
 
     @abstractmethod
     def explain(self, targets: Targets, seed: int) -> Attribution:

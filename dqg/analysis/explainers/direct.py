@@ -7,6 +7,8 @@ from dqg.analysis.targets import Targets
 class Deletion(Explainer):
     """The exact fall in probability when one link is deleted: the reference for the others."""
 
+    exact = True
+
     def explain(self, targets: Targets, seed: int) -> Attribution:
         if not len(targets.link):
             return Attribution(targets.ones())  # empty: there is no link to delete

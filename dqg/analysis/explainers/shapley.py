@@ -18,7 +18,7 @@ from dqg.config.analysis import AnalysisSettings
 class Shapley(Explainer):
     """A target's weights add up to its probability with all its links, less that with none."""
 
-    uses_seed = True
+    uses_seed = exact = True
     samples: int = AnalysisSettings().shapley_samples
 
     def explain(self, targets: Targets, seed: int) -> Attribution:
