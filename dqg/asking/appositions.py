@@ -1,7 +1,6 @@
 """What stands beside a name, outside any clause: an office, a trade or a date of birth."""
 
 import re
-from collections.abc import Iterable
 from itertools import takewhile
 
 from dqg.asking.entities import KIND_NOUNS, PLACE_NOUNS
@@ -123,5 +122,7 @@ def _office_after(parse: Parse, span: Span) -> list[int]:
     return []
 
 
-def _has_name(parse: Parse, tokens: Iterable[int]) -> bool:
-    return any(parse.entities[token] in ("ORG", "GPE", "NORP") for token in tokens)
+def _has_name(parse: Parse, tokens: list[int]) -> bool:
+    """A name, or a title with capitals: "Immigration Minister"."""
+    is_title = len(tokens) > 1 and all(parse.tags[token] == "NNP" for token in tokens[-2:])
+    return is_title or any(parse.entities[token] in ("ORG", "GPE", "NORP") for token in tokens)

@@ -47,7 +47,7 @@ def _from_folder(folder: Path, summary: Summary) -> Iterator[Document]:
             summary.other_files[path.suffix.lower() or "no suffix"] += 1
             continue
         try:
-            content = read(path)
+            content = read(path).normalised()
         except DqgError as error:
             _leave_out(str(error), summary)
             continue
@@ -85,7 +85,8 @@ def _from_data_file(path: Path, summary: Summary, columns: Mapping[str, str]) ->
                 if passage.text and passage.text not in seen:
                     seen.add(passage.text)
                     summary.documents += 1
-                    yield Document(path.name, from_text(passage.text, passage.title or ""), item.id)
+                    content = from_text(passage.given or passage.text, passage.title or "")
+                    yield Document(path.name, content.normalised(), item.id)
 
 
 def _leave_out(message: str, summary: Summary) -> None:

@@ -15,6 +15,8 @@ from markdown_it.token import Token
 
 from dqg.data.readers.opening import STRAY_BYTE, open_bytes, open_text
 from dqg.errors import DqgError
+from dqg.graphs.markup import without_markup
+from dqg.graphs.tokenizer import clean
 
 # Stands in for each character of markup. Tokenising drops it, so offsets stay those of the file.
 HIDDEN = "\N{ZERO WIDTH SPACE}"
@@ -27,6 +29,7 @@ FRONT_MATTER = re.compile(r"---[ \t]*\r?\n.*?\n(?:---|\.\.\.)[ \t]*\r?\n", re.DO
 FRONT_TITLE = re.compile(r"""^title:\s*["']?(.+?)["']?\s*$""", re.MULTILINE)
 LINK_TARGET = re.compile(r"\](?:\((?:[^()]|\([^()]*\))*+\)|\[[^\]]*\])?|>")
 BROKEN_WORD = re.compile(r"(?<=[a-z])[-‐\N{SOFT HYPHEN}] *\n(?=[a-z])")
+ACCENTED = re.compile(r"\w[\u0300-\u036f]+")
 LIGATURE = re.compile("[ﬀ-ﬆ]")
 NOT_PROSE = "head script style template noscript nav footer aside pre svg button select"
 BLOCKS = "p div li dd dt td th h1 h2 h3 h4 h5 h6 blockquote section article header figcaption"
@@ -37,6 +40,17 @@ class Content(NamedTuple):
     text: str  # what offsets count in
     prose: str  # as long as `text`, with HIDDEN in place of markup
     paragraphs: list[tuple[int, int]]
+
+    def normalised(self) -> "Content":
+        """With a plain title, and "é" spelt one way, as the parser has learnt it."""
+
+        def compose(found: re.Match[str]) -> str:
+            return unicodedata.normalize("NFC", found[0])[: len(found[0])].ljust(
+                len(found[0]), HIDDEN
+            )
+
+        title = unicodedata.normalize("NFC", clean(without_markup(self.title)))
+        return self._replace(title=title, prose=ACCENTED.sub(compose, self.prose))
 
 
 def read_txt(path: Path) -> Content:
@@ -142,7 +156,7 @@ def _decode(path: Path) -> str:
     if len(text) > MAX_CHARACTERS:
         raise DqgError(f"{path}: over the limit of {MAX_CHARACTERS:,} characters; split it")
     if "\0" in text:
-        raise DqgError(f"{path}: not text that dqg can decode; save it in UTF-8")
+        raise DqgError(f"{path}: it has NUL bytes, which text has not; save it in UTF-8")
     if stray := STRAY_BYTE.search(text):
         line = text.count("\n", 0, stray.start()) + 1
         raise DqgError(f"{path}, line {line}: a stray byte in UTF-8 text; save it in UTF-8")

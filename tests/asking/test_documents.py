@@ -4,6 +4,7 @@ import pytest
 
 from dqg.asking.corpus import Corpus
 from dqg.asking.documents import read_documents
+from dqg.asking.formats import HIDDEN
 from dqg.asking.summary import Summary
 from dqg.errors import DqgError
 
@@ -51,6 +52,7 @@ def test_decomposed_accents_keep_their_offsets(tmp_path):
     written = SENTENCE.replace("é", "e\u0301")
     (tmp_path / "a.txt").write_text(f"The cafe\u0301 closed. {written}", "utf-8")
     assert evidence(tmp_path) == ("", 18, written)
+    assert "Renée" in read(tmp_path)[0][0].content.prose.replace(HIDDEN, "")
 
 
 def test_markdown_is_read_as_it_is_shown_and_quoted_as_it_is_written(tmp_path):
