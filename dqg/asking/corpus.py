@@ -49,7 +49,7 @@ class Corpus:
         self.documents: list[Document] = []
         self.entities: list[Entities] = []  # by document
         self.mentions: dict[str, list[Mention]] = defaultdict(list)  # by their entity's key
-        self.words = cache(self._words)
+        self.words, self.kind = cache(self._words), cache(self._kind)
         paragraphs, ahead = tee(self._paragraphs(documents))
         texts = (self.documents[at].content.prose[place.start : place.stop] for at, place in ahead)
         for (at, place), parse in zip(paragraphs, parse_texts(texts, parser), strict=True):
@@ -88,7 +88,7 @@ class Corpus:
             text = f"{self.title(fact)}: {text}"
         return unicodedata.normalize("NFC", text)
 
-    def kind(self, key: str) -> Kind:
+    def _kind(self, key: str) -> Kind:
         """The entity recogniser errs, so mentions vote. A document about the name knows best."""
         votes: Counter[Kind] = Counter()
         for mention in self.mentions[key]:

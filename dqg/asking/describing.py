@@ -17,6 +17,8 @@ PASSIVE = re.compile(rf"{COPULA} (?:\w+ly |first )?(?P<verb>[\w-]+) by")
 PLACED = re.compile(r"is an? (?:[\w–-]+ ){0,3}[\w-]+(?<!ed) in")
 PAST = {"written": "wrote", "sung": "sang", "drawn": "drew", "run": "ran", "taken": "took"}
 PAST |= {verb: verb for verb in words_of("built made bought led held won caught sent")}
+PRESENT = {"led": "leads", "run": "runs", "owned": "owns", "headed": "heads", "managed": "manages"}
+WRITINGS = words_of("novel book play poem story essay")
 MAKING = words_of("directed produced wrote developed published")  # past, even after "is"
 
 
@@ -60,7 +62,8 @@ def _active(relation: str) -> str | None:
     if not (passive := PASSIVE.fullmatch(relation)):
         return None
     verb = passive["verb"] if passive["verb"].endswith("ed") else PAST.get(passive["verb"])
-    return verb if passive["copula"] in ("was", "were") or verb in MAKING else None
+    is_past = passive["copula"] in ("was", "were") or verb in MAKING
+    return verb if is_past else PRESENT.get(passive["verb"])
 
 
 def _in_the_past(words: str) -> str:
@@ -74,6 +77,8 @@ def _by_complement(fact: Fact, definition: re.Match[str], relative: str) -> str 
     copula, words = definition["copula"], definition["noun"].split()
     if relative == "where" and fact.subject.kind != "person" and len(words) < 6:
         return f"the {NOUN} where {subject} {copula} located"
+    if preposition == "by" and words[-1] in WRITINGS:
+        return f"the author of {subject}"
     if preposition == "by":
         return f"the {NOUN} behind the {words[-1]} {fact.subject.text}"
     if preposition == "of" and definition["article"] == "the":

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from dqg.asking.names import NAMED, Kind, Span, key_of, written
-from dqg.graphs.parse import Parse
+from dqg.asking.names import NAMED, Kind, Span, head_of, key_of, written
+from dqg.graphs.parse import SUBJECTS, Parse
 from dqg.graphs.referents import GROUPS, THINGS
 from dqg.graphs.wordlist import words_of
 from dqg.graphs.words import read_words
@@ -44,9 +44,11 @@ class Entity(NamedTuple):
 
 
 def value(text: str, kind: Kind = "date") -> Entity:
-    """What is no name. Of these, only dates join documents, by their year."""
+    """What is no name. A date can join documents by its year, and a bare noun such as "insulin"
+    can if a document is about it."""
     year = YEAR.search(text) if kind == "date" else None
-    return Entity(text, year[0] if year else "", kind)
+    is_bare = kind == "phrase" and text.isalpha()
+    return Entity(text, year[0] if year else text * is_bare, kind)
 
 
 class Entities:
@@ -55,10 +57,12 @@ class Entities:
     def __init__(self, title: str) -> None:
         self.title = BRACKETED.sub("", title)
         self.title_words = read_words(self.title)
-        self.topic: Entity | None = None  # what the title names, once the text has named it too
+        # What the title names, once the text has named it too. With no title, the first subject.
+        self.topic: Entity | None = None
         self.topic_nouns = {word.lower() for word in self.title_words[-1:]}  # as in "the film"
         self.nouns: dict[str, str] = {}  # by key, what the document says it is, such as "bank"
         self._known: dict[str, Entity | None] = {}  # by any form of a name; None if two share it
+        self._is_new = True  # It has met no name yet.
 
     def meet(self, parse: Parse, span: Span) -> Entity:
         text, kind, start = written(parse, span.tokens), span.kind, span.tokens[0]
@@ -66,17 +70,21 @@ class Entities:
             return value(text, kind)
         key = SAME_COUNTRY.get(key_of(text), key_of(text)) if kind == "place" else key_of(text)
         has_article = start > 0 and parse.lower[start - 1] == "the"
-        kind = "thing" if kind == "person" and has_article else kind
+        if kind == "person" and (has_article or (start > 0 and parse.lower[start - 1] == "in")):
+            kind = "thing" if has_article else "place"  # The entity recogniser is wrong.
         entity, words = Entity(text, key, kind, "the " * has_article), key.split()
         if key in self._known:
             known = self._known[key] or entity._replace(key="")
             return entity._replace(key=known.key, kind=known.kind)
-        if self.topic is None and self._is_title(words, kind, opens=start <= 1 and not self._known):
+        opens, self._is_new = self._is_new and start <= 1, False
+        if self.topic is None and self._is_title(words, kind, opens):
             entity = entity._replace(key=key_of(self.title))
             article = "" if self.title.startswith("The ") else entity.article
             self._known[entity.key] = self.topic = entity._replace(text=self.title, article=article)
         elif GENERIC.issuperset(words) or (len(words) == 1 and _is_vague(parse, span, entity)):
             return entity._replace(key="")
+        elif opens and not self.title and parse.labels[head_of(parse, span.tokens)] in SUBJECTS:
+            self.topic = entity
         self._known[key] = entity
         self._note_short_forms(entity, words, parse.words[span.tokens.stop : span.tokens.stop + 3])
         return entity
@@ -91,6 +99,15 @@ class Entities:
         for surname in (words[-1], " ".join(words[-2:])) if entity.kind == "person" else ():
             if (other := self._known.setdefault(surname, entity)) and other.key != entity.key:
                 self._known[surname] = None
+
+    def calls_topic(self, noun: str) -> bool:
+        """Whether "the bank" or "the city" would be the topic."""
+        if self.topic is None or self.topic.kind == "person":
+            return False
+        is_defined = self.topic.key in self.nouns
+        if self.topic.kind == "place":
+            return noun in self.topic_nouns or (is_defined and noun in ("city", "town"))
+        return noun in self.topic_nouns or (not is_defined and noun in ("company", "firm"))
 
     def is_topic(self, entity: Entity) -> bool:
         return self.topic is not None and entity.key == self.topic.key

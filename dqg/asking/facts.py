@@ -101,12 +101,17 @@ class ParagraphReader:
         subject = entities.topic if head is None else self._subject(head, clause, spans)
         if subject is None or subject.kind in ("date", "amount"):
             return
-        first, named_before = number, None
-        if head is not None and not entities.is_topic(subject):
-            first = min(number, parse.sentences[head])
-        elif self.topic_named and 0 <= number - self.topic_named[0] <= MAX_LOOK_BACK:
-            named_before = self.offsets[self.topic_named[0]][0], self.topic_named[1]
-        if number - first > MAX_LOOK_BACK:
+        # The sentence that names the subject, and the name that it gives.
+        is_topic = head is None or entities.is_topic(subject)
+        naming = (
+            self.topic_named if is_topic else (min(number, parse.sentences[head or 0]), subject)
+        )
+        near = naming if naming and number - naming[0] <= MAX_LOOK_BACK else None
+        if is_topic and entities.title:
+            first, named_before = number, near and (self.offsets[near[0]][0], near[1])
+        elif near:
+            (first, subject), named_before = near, None
+        else:
             return
         self._note_definition(clause.verb, subject)
         place = self.document, self.offsets[first][0], self.offsets[number][1]
@@ -123,11 +128,11 @@ class ParagraphReader:
 
     def _subject(self, head: int, clause: Clause, spans: list[Span]) -> Entity | None:
         parse, named, entity = self.parse, self.named, self.named.get(head)
-        if self._means_topic(head):
-            return self.entities.topic
         partner, name = parse.child(head, "conj"), parse.child(head, "appos")
         if entity and partner is not None and named.get(partner) != entity:
             return None  # "Reed and Hale founded it" is true of neither alone.
+        if self._means_topic(head):
+            return self.entities.topic
         if (
             name in named
             and named[name].kind == "person"
@@ -151,7 +156,7 @@ class ParagraphReader:
         if entities.topic.kind == "person":
             return entity is not None and not entity.key and entity.text in entities.title_words
         is_definite = parse.children[head] == [head - 1] and parse.lower[head - 1] == "the"
-        return is_definite and parse.words[head] in entities.topic_nouns
+        return is_definite and entities.calls_topic(parse.words[head])
 
     def _note_definition(self, verb: int, subject: Entity) -> None:
         """From "Norvia is a savings bank"."""

@@ -65,11 +65,12 @@ def _spread(chains: list[Chain]) -> list[Chain]:
 
 def _through(corpus: Corpus, key: str, generator: random.Random) -> Iterator[Chain]:
     mentions = corpus.mentions[key]
-    titles = {corpus.title(mention.fact) for mention in mentions if corpus.is_topic(mention)}
+    titles = {corpus.title(each.fact) for each in mentions if corpus.is_topic(each)} - {""}
     # Under two titles, such as "Frozen (film)" and "Frozen (song)", a name has two meanings.
     if len({mention.fact.document for mention in mentions}) < 2 or len(titles) > 1:
         return
-    kind = corpus.kind(key)
+    if (kind := corpus.kind(key)) == "phrase":
+        return  # a common noun that no document is about
     mentions = [mention for mention in mentions if _can_bridge(corpus, mention, kind)]
     clues = [(mention, text) for mention in mentions if (text := _description(mention, kind))]
     uses: Counter[int] = Counter()
@@ -102,7 +103,8 @@ def _can_bridge(corpus: Corpus, mention: Mention, kind: Kind) -> bool:
     if kind != "place":
         return True
     if mention.is_subject:
-        return corpus.is_topic(mention)
+        is_defined = mention.entity.key in corpus.entities[fact.document].nouns
+        return corpus.is_topic(mention) and (is_defined or bool(corpus.title(fact)))
     if relation.preposition == "of":
         return relation.words.split()[-2] in PARTS_OF_PLACES
     is_there = relation.preposition in ("in", "near", "within") or relation.words.endswith(GOING)
@@ -115,6 +117,8 @@ def _answer(corpus: Corpus, asked: Mention, kind: Kind) -> str | None:
     said = f"{fact.relation.bare}{fact.relation.rest}".split()
     if other is None or len(said) > MAX_RELATION_WORDS or (other.kind in NAMED and not other.key):
         return None
+    if other.kind == "phrase" and other.key and corpus.kind(other.key) == "phrase":
+        return None  # "time" or "money"
     if asked.is_subject:
         return None if fact.listed else fact.address
     if not REPORTING.isdisjoint(said):
@@ -183,7 +187,13 @@ def _noun(corpus: Corpus, asked: Mention, clue: Mention, kind: Kind) -> str:
     nouns = [corpus.entities[mention.fact.document].nouns.get(key) for mention in (clue, asked)]
     if " " in key:  # "Bank of Norway", "Football League"
         nouns.append(key.partition(" of ")[0].split()[-1].replace("cup", "tournament"))
-    known = PLACE_NOUNS if kind == "place" else KIND_NOUNS
+    known = set(PLACE_NOUNS if kind == "place" else KIND_NOUNS)
+    if kind == "thing":  # Whatever noun a document defines its own topic with will do.
+        known.update(
+            noun
+            for noun, m in zip(nouns, (clue, asked), strict=False)
+            if noun and corpus.is_topic(m)
+        )
     return next((noun for noun in nouns if noun in known), "")
 
 

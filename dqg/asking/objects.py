@@ -61,7 +61,7 @@ def find_objects(parse: Parse, clause: Clause, spans: list[Span]) -> Iterator[Ob
 
 
 def short_phrase(parse: Parse, head: int, spans: list[Span]) -> Span | None:
-    """A common noun's phrase, if it is short and says something: "eight new ships"."""
+    """A common noun's phrase, if it is short and says something: "eight new ships", "insulin"."""
     is_common = parse.tags[head] in ("NN", "NNS") and parse.words[head].islower()
     if not is_common or parse.entities[head] != "O" or any(head in span.tokens for span in spans):
         return None
@@ -70,7 +70,8 @@ def short_phrase(parse: Parse, head: int, spans: list[Span]) -> Span | None:
     if len(tokens) > MAX_PHRASE and not goes_on:
         tokens = tokens[: tokens.index(head) + 1]
     whole = range(tokens[0], tokens[-1] + 1)
-    says_more = sum(is_content_word(parse.words[token]) for token in tokens) > 1
+    is_bare = tokens == [head] and parse.tags[head] == "NN"
+    says_more = is_bare or sum(is_content_word(parse.words[token]) for token in tokens) > 1
     is_vague = any(
         parse.tags[t].startswith(NO_PHRASE_TAGS) or parse.lower[t] in VAGUE for t in tokens
     )

@@ -64,6 +64,19 @@ def test_each_fact_is_asked_with_the_other_for_its_clue(corpus_of):
     }
 
 
+def test_what_an_untitled_document_opens_with_is_a_bridge(corpus_of):
+    corpus = corpus_of(
+        "Insulin is a hormone. It was first isolated in 1921.",
+        "Frederick Banting was a doctor who discovered insulin.",
+        "Warsaw is the capital of Poland. The city stands on the Vistula River.",
+        "Marie Curie was born in Warsaw.",
+    )
+    assert sentences(corpus) >= {
+        ("The hormone that Frederick Banting discovered was first isolated in 1921.", "1921"),
+        ("The place where Marie Curie was born stands on the Vistula River.", "Vistula River"),
+    }
+
+
 def test_places_and_years_are_bridges_too(corpus_of):
     texts = (
         "Norvia Bank is based in Spain.",
