@@ -25,6 +25,7 @@ REASONS = {
     "near_duplicate": "a question like it has been kept",
 }
 READINGS = 2  # how many of a chain's candidates the reader is given
+OPENS_ASKING = re.compile(r"(?:\w+ )?(?:wh(?:o|om|at|ich|en|ere)|how)\b", re.IGNORECASE)
 WORD = re.compile(r"\w+")
 MAX_LIKE = 0.7  # the share of their words that two questions with one answer may have in common
 RECENT = 50  # questions with the same answer that a new one is compared with
@@ -46,7 +47,7 @@ class Checker:
         candidate that is already lost only if `every_reason` is wanted."""
         flaws = [(question, self.flaws(question.text, draft)) for question in draft.candidates]
         # "She founded what?" is a question, but "What did she found?" is a better one.
-        flaws.sort(key=lambda pair: (len(pair[1]), pair[0].text.endswith((" what?", " who?"))))
+        flaws.sort(key=lambda pair: (len(pair[1]), not OPENS_ASKING.match(pair[0].text)))
         sound = [question for question, reasons in flaws[:READINGS] if not reasons]
         question, reasons = flaws[0]
         if sound or every_reason:

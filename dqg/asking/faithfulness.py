@@ -13,13 +13,14 @@ from dqg.graphs.labels import is_content_word, stem
 from dqg.graphs.wordlist import words_of
 
 ASKING = words_of("who whom whose what which when where how")
+AFTER_HOW = words_of("many much old long far")
 ARTICLES = words_of("a an the")
 AUXILIARIES = words_of("is was are were has have had will do does did")
 # A question may add these to ask for a kind of answer, though its passage doesn't have them.
 KINDS = {
     "person": stems("person man woman"),
     "place": stems("place country city state town region location"),
-    "thing": stems("company organization group team event award country movie film show"),
+    "thing": stems("company organization group team event award movie film show"),
     "date": stems("year date day month"),
     "amount": stems("money"),
     "phrase": stems("kind type event"),
@@ -60,14 +61,17 @@ def is_well_formed(asked: Around, draft: Draft) -> bool:
     own = sum(word in ASKING for word in words_in(relation.words + relation.rest))
     if sum(word in ASKING for word in words) != own + 1:
         return False
-    if any(word == "which" and following in AUXILIARIES for word, following in pairwise(words)):
-        return False  # "Which is native to ...?"
-    if asked.before[-1:] in (["what"], ["which"]):
+    for word, following in pairwise([*words, ""]):
+        is_bare = word == "which" and following in AUXILIARIES  # "Which is native to ...?"
+        if is_bare or (word == "how" and following not in AFTER_HOW):
+            return False
+    opener = _plain(asked.before)[-1:]
+    if opener in (["what"], ["which"]) and draft.chain.asked.is_subject:
         return False  # "Which person who founded Norvia ...?"
+    if not AUXILIARIES.isdisjoint(opener) and asked.after[:1] == said[:1]:
+        return False  # "When was the bank ... was founded?", "What did the person ... ordered?"
     if said[0] not in AUXILIARIES:
-        # "What did she ordered?", "When was she became king?"
-        is_inverted = asked.before[-1:] in (["did"], ["does"], ["is"], ["was"])
-        return not (is_inverted and draft.chain.asked.is_subject and said[0] in asked.after)
+        return True
     is_turned = said[-1] == "by" and "by" not in words  # "Who founded ...?"
     return is_turned or len(plain) < len(words) or not AUXILIARIES.isdisjoint(words)
 
@@ -96,7 +100,9 @@ def _adds_nothing(words: list[str], told: Around, chain: Chain, passage: str) ->
     added = Counter(map(stem, filter(is_content_word, words))) - given
     asking = next(at for at, word in enumerate(words) if word in ASKING)
     wanted = set(map(stem, takewhile(is_content_word, words[asking + 1 :])))
-    allowed = wanted & (KINDS[chain.asked.other.kind] | stems(passage))
+    kind = chain.asked.other.kind
+    borrowed = stems(passage) - KINDS["place"] if kind != "phrase" else set()
+    allowed = wanted & (KINDS[kind] | borrowed)
     return all(word in allowed and word not in given and n == 1 for word, n in added.items())
 
 
@@ -108,6 +114,7 @@ def _asks_for_the_answer(words: list[str], chain: Chain) -> bool:
     noun = chain.answer_noun or (lead or words_in(chain.answer) or [""])[-1]
     has_kind = bool(chain.answer_noun or lead or noun in KIND_NOUNS) and noun not in ORGANIZATIONS
     is_thing = kind in ("date", "amount") or (kind != "person" and has_kind)
+    is_thing |= kind == "thing" and not chain.asked.is_subject and relation.preposition == "by"
     if asking in ("who", "whom") and is_thing:
         return False
     if kind == "phrase" and stems(chain.answer) & said and "many" not in words:
@@ -128,7 +135,7 @@ def _keeps_the_relation(asked: Around, told: Around, chain: Chain) -> bool:
     if not chain.asked.is_subject:
         is_in_place = list(map(stem, asked.before[-1:])) == list(map(stem, told.before[-1:]))
         return is_in_place and asked.after == told.after
-    if relation.preposition and _plain(asked.before)[-1:] == [relation.preposition]:
+    if said[0] != "has" and _plain(asked.before)[-1:] == [relation.preposition]:
         return False  # "Who is the leader of the person ...?"
     # "Who replaced the person ...?" turns round "The person ... replaced Hale".
     is_active = said[0] not in ("is", "was") and "by" not in (said[-1], *asked.words)

@@ -21,7 +21,7 @@ from dqg.graphs.wordlist import words_of
 MAX_PARTNERS = 12  # the clues that are looked at for one answer
 TRIES = 2  # the clues that are asked through for one answer, until a question is kept
 MAX_CLUE_USES = 6
-MAX_CLUE_WORDS = 16
+MAX_CLUE_WORDS = 14
 MAX_RELATION_WORDS = 11  # With more, the answer's passage is enough to tell who is meant.
 MAX_CHARACTERS = 200  # of one fact, so that a model's input holds two
 PARTS_OF_PLACES = words_of("suburb capital north south east west mayor governor king native")

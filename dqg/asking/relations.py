@@ -23,7 +23,7 @@ OPTIONAL = words_of("""
 # Participles that describe a present state: "a bank based in Oslo" is based there, not was.
 STATES = words_of("based located situated headquartered owned operated known composed")
 # After these, the clause doesn't hold of the object by itself.
-NO_RELATIONS = words_of("between among than like including such despite without except or")
+NO_RELATIONS = words_of("between among than like including such despite without except or only")
 HEDGES = words_of("could might would should may probably there")  # They are harmless after "says".
 
 Governor = Literal["verb", "complement", "noun"]
@@ -113,7 +113,8 @@ def _asides(parse: Parse, clause: Clause, needed: set[int]) -> set[int]:
     asides: set[int] = set()
     for child in parse.children[clause.verb]:
         noun = parse.child(child, "pobj") if parse.lower[child] in ("in", "on", "at") else None
-        if noun is not None and parse.entities[noun] in ("DATE", "TIME", "GPE"):
+        kinds = ("DATE", "TIME") if parse.lower[child] == "on" else ("DATE", "TIME", "GPE")
+        if noun is not None and parse.entities[noun] in kinds:
             tokens = descendants(parse, child)
             asides |= tokens if needed.isdisjoint(tokens) else set()
     return asides
