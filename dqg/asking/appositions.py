@@ -99,7 +99,7 @@ def _office_before(parse: Parse, span: Span) -> list[int]:
     if len(tokens) < 2 or not is_office(parse.lower[tokens[-1]]):
         return []
     opener = parse.lower[tokens[0] - 1] if tokens[0] else ""
-    is_cut = opener in ("of", "for", "a", "an", "his", "her", "its", "their")
+    is_cut = opener in ("of", "for", "a", "an", "his", "her", "its", "their", "acting")
     is_cut |= opener == "and" and parse.words[tokens[0] - 2].istitle()
     return [] if is_cut or parse.tags[tokens[0]] in ("POS", "HYPH") else tokens
 

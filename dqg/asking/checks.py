@@ -1,4 +1,7 @@
-"""The reasons for which a question is dropped, and the choice among a chain's candidates."""
+"""The reasons for which a question is dropped, and the choice among a chain's candidates.
+
+docs/asking.md says what each reason means.
+"""
 
 import re
 from collections import defaultdict, deque
@@ -13,22 +16,13 @@ from dqg.metrics.answering import Answerer
 from dqg.metrics.content import names_answer, passages_used
 from dqg.model.questions import Question
 
-REASONS = {
-    "not_a_question": "it is not one well-formed question",
-    "names_answer": "it gives its answer away",
-    "names_bridge": "it names the bridge, so that the clue is not needed",
-    "misspelt_name": "it has a name or a number that the passages don't spell that way",
-    "one_passage": "it lacks the clue, or has nothing of the answer's passage",
-    "unfaithful": "it adds to what the passages say, or leaves out what ties it to the answer",
-    "answer_not_recovered": "the reader gives another answer",
-    "bridge_not_recovered": "the reader takes the clue to describe something else",
-    "near_duplicate": "a question like it has been kept",
-}
 READINGS = 2  # how many of a chain's candidates the reader is given
 OPENS_ASKING = re.compile(r"(?:\w+ )?(?:wh(?:o|om|at|ich|en|ere)|how)\b", re.IGNORECASE)
 WORD = re.compile(r"\w+")
 MAX_LIKE = 0.7  # the share of their words that two questions with one answer may have in common
 RECENT = 50  # questions with the same answer that a new one is compared with
+
+Join = tuple[frozenset[str], str | tuple[int, int]]  # an answer, and its bridge or its documents
 
 
 class Checker:
@@ -37,7 +31,7 @@ class Checker:
     def __init__(self, corpus: Corpus, reader: Answerer) -> None:
         self.corpus, self.read = corpus, lru_cache(maxsize=2**12)(reader)
         self._asked: set[frozenset[str]] = set()
-        self._joined: set[tuple[frozenset[str], str]] = set()
+        self._joined: set[Join] = set()
         self._by_answer: dict[frozenset[str], deque[frozenset[str]]] = defaultdict(
             lambda: deque(maxlen=RECENT)
         )
@@ -83,8 +77,8 @@ class Checker:
         return [reason for reason, has_failed in failed.items() if has_failed]
 
     def has_answered(self, chain: Chain) -> bool:
-        """Whether a kept question has this answer and this bridge."""
-        return (stems(chain.answer), chain.asked.entity.key) in self._joined
+        """Whether a kept question has this answer, and this bridge or these two documents."""
+        return not self._joined.isdisjoint(_joins(chain))
 
     def _passages(self, chain: Chain) -> list[str]:
         return [self.corpus.prose(mention.fact) for mention in (chain.asked, chain.clue)]
@@ -124,8 +118,13 @@ class Checker:
 
     def _keep(self, question: str, chain: Chain) -> None:
         self._asked.add(stems(question))
-        self._joined.add((stems(chain.answer), chain.asked.entity.key))
+        self._joined.update(_joins(chain))
         self._by_answer[stems(chain.answer)].append(stems(question))
+
+
+def _joins(chain: Chain) -> list[Join]:
+    answer, documents = stems(chain.answer), (chain.asked.fact.document, chain.clue.fact.document)
+    return [(answer, chain.asked.entity.key), (answer, documents)]
 
 
 def _is_match(found: frozenset[str], answer: frozenset[str]) -> bool:

@@ -19,6 +19,7 @@ from dqg.graphs.wordlist import words_of
 REPORTING = words_of("""
     said says say announced confirmed reported told added noted believes warned warns
 """)
+NO_VERBS = words_of("actors actresses singers")  # The tagger takes them for verbs before a name.
 CONDITIONS = words_of("if unless whether until")
 BREAKS = words_of("; : – — -- -")
 BEFORE_VERB = words_of("aux auxpass neg advmod")
@@ -40,7 +41,7 @@ def find_clauses(parse: Parse, sentence: list[int], name: range) -> Iterator[Cla
     named = _opening_verb(parse, sentence, tokens, name)
     for verb in tokens:
         is_verb = parse.tags[verb].startswith("VB") and verb >= min(named, default=0)
-        if not (is_verb and _is_asserted(parse, verb)):
+        if not is_verb or parse.lower[verb] in NO_VERBS or not _is_asserted(parse, verb):
             continue
         reported = parse.child(verb, "ccomp")
         if reported is not None and (reported < verb or parse.lower[verb] not in REPORTING):

@@ -13,6 +13,8 @@ from dqg.graphs.labels import is_content_word, stem
 from dqg.graphs.wordlist import words_of
 
 ASKING = words_of("who whom whose what which when where how")
+IMPLYING = words_of("where when year date")
+PREPOSITIONS = words_of("in on at to for with of from by")
 AFTER_HOW = words_of("many much old long far")
 ARTICLES = words_of("a an the")
 AUXILIARIES = words_of("is was are were has have had will do does did")
@@ -26,6 +28,7 @@ KINDS = {
     "phrase": stems("kind type event"),
 }
 NAME_OF = re.compile(r"\bwhat (?:is|was) name of\b")
+NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|\w+teen|\w+ty)\b", re.I)
 RELATIVE_PASSIVE = re.compile(r" (?:who|that) (?:is|was) (?=\w+ed )")
 
 
@@ -72,6 +75,8 @@ def is_well_formed(asked: Around, draft: Draft) -> bool:
         return False  # "When was the bank ... was founded?", "What did the person ... ordered?"
     if said[0] not in AUXILIARIES:
         return True
+    if opener in (["does"], ["did"]) and asked.after[:1] == ["have"] and len(asked.after) > 1:
+        return False  # "What does the person ... have founded?"
     is_turned = said[-1] == "by" and "by" not in words  # "Who founded ...?"
     return is_turned or len(plain) < len(words) or not AUXILIARIES.isdisjoint(words)
 
@@ -117,6 +122,8 @@ def _asks_for_the_answer(words: list[str], chain: Chain) -> bool:
     is_thing |= kind == "thing" and not chain.asked.is_subject and relation.preposition == "by"
     if asking in ("who", "whom") and is_thing:
         return False
+    if "many" in words and not NUMBER.search(chain.answer):
+        return False
     if kind == "phrase" and stems(chain.answer) & said and "many" not in words:
         # "Which camps?" can ask for "the Nauru camps". "Which nations?" can't for "small nations".
         return not chain.answer[1:].islower() and not stems(chain.answer.split()[0]) & said
@@ -135,7 +142,16 @@ def _keeps_the_relation(asked: Around, told: Around, chain: Chain) -> bool:
     if not chain.asked.is_subject:
         is_in_place = list(map(stem, asked.before[-1:])) == list(map(stem, told.before[-1:]))
         return is_in_place and asked.after == told.after
-    if said[0] != "has" and _plain(asked.before)[-1:] == [relation.preposition]:
+    # "Where", "when" and "what year" stand for the preposition too, and an active verb for "by".
+    is_implied = relation.preposition in ("", "by") or (
+        relation.preposition in ("in", "on", "at") and bool(IMPLYING.intersection(asked.words))
+    )
+    if not is_implied and relation.preposition not in _plain(asked.words):
+        return False
+    if asked.after[-1:] and asked.after[-1] in PREPOSITIONS and asked.after[-1] not in told.words:
+        return False  # "What life did the person ... live in?"
+    is_property = (said[0], relation.preposition) == ("has", "of")  # "What is the population of"
+    if not is_property and _plain(asked.before)[-1:] == [relation.preposition]:
         return False  # "Who is the leader of the person ...?"
     # "Who replaced the person ...?" turns round "The person ... replaced Hale".
     is_active = said[0] not in ("is", "was") and "by" not in (said[-1], *asked.words)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
 from dqg.asking.describing import NOUN, as_sentence
@@ -32,7 +33,10 @@ class Draft(NamedTuple):
 
 class Writer:
     def __init__(self, model: "Model") -> None:
-        self.model = model
+        self.model = copy(model)
+        if model.follows_plans:
+            # A bonus for the plan's words makes the model copy the sentence: "She founded what?"
+            self.model.settings = model.settings.changed({"search": {"plan_bonus": 0}})
         self.nouns: dict[str, str] = {}  # by the bridge's key
 
     def write(self, chains: Sequence[Chain]) -> list[Draft]:

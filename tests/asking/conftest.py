@@ -49,6 +49,7 @@ def scripted():
 
     people = ("Ada Reed", "Ben Hale")
     settings, builder = SimpleNamespace(generates=True), DependencyGraphBuilder()
+    settings.changed = lambda changes: settings
     model = SimpleNamespace(settings=settings, builder=builder, follows_plans=True, plans=[])
     model.questions_for = questions_for
     return model

@@ -1,6 +1,6 @@
 import pytest
 
-from dqg.asking.checks import REASONS, Checker
+from dqg.asking.checks import Checker
 from dqg.asking.describing import as_sentence
 from dqg.asking.joining import find_chains
 from dqg.asking.writing import Draft
@@ -42,7 +42,6 @@ def reader(question, context):
 )
 def test_each_flaw_has_its_reason(corpus, question, reasons):
     assert Checker(corpus, reader).flaws(question, draft(corpus)) == reasons
-    assert set(reasons) <= set(REASONS)
 
 
 @pytest.mark.parametrize(
