@@ -36,7 +36,8 @@ def write_graphs(
 
 def _drawings(rows: pa.RecordBatch, edges: EdgeSetting) -> Iterator[dict[str, Any]]:
     texts = rows.select(["context", "answer", "question"]).to_pylist()
-    for text, graph, seed in zip(texts, to_graphs(rows), rows["seed"].to_pylist(), strict=True):
+    seeds, excerpts = rows["seed"].to_pylist(), rows["read"].to_pylist()
+    for text, graph, seed, excerpt in zip(texts, to_graphs(rows), seeds, excerpts, strict=True):
         # Full and complement graphs have too many edges to draw; their explanations list them.
         read = graph.edges if edges == "parsed" else []
         if edges == "shuffled":
@@ -48,6 +49,7 @@ def _drawings(rows: pa.RecordBatch, edges: EdgeSetting) -> Iterator[dict[str, An
             # In the order of reading; `order` gives each passage's place in `context`.
             "passage_lengths": [graph.passages.count(n) for n in range(len(graph.order))],
             "order": graph.order,
+            "narrowed": excerpt is not None,  # The model read only some sentences of `context`.
             "title_words": [at for at, marked in enumerate(graph.title_mask) if marked],
             "answer_words": [at for at, marked in enumerate(graph.answer_mask) if marked],
             "nodes": [[graph.text(node), node.type, node.pos, node.tokens] for node in graph.nodes],

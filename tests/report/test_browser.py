@@ -172,6 +172,13 @@ def test_passages_stand_in_the_order_of_reading_with_each_title_once(page, graph
     assert page.inner_text("#source summary").endswith("(the model read them in another order)")
 
 
+def test_a_narrowed_example_says_that_it_was_read_in_part(copy_run, report_on):
+    file = (run := copy_run("run")) / "graphs.jsonl"
+    file.write_bytes(file.read_bytes().replace(b'"narrowed":false', b'"narrowed":true'))
+    summary = report_on(run, search="large").inner_text("#source summary")
+    assert summary.endswith("read them only in part and in another order)")
+
+
 def test_any_node_tells_its_tag_probability_and_words(copy_run, report_on, graphs):
     def select_the_second(lines):
         for line in lines:

@@ -19,8 +19,10 @@ from dqg.report.page.words import counted
 
 EXPLANATIONS_SHARE = 0.6  # of the room at most, so that they leave some for other examples
 EXTREMES = 12  # of a run's worst and best explained examples, which go in before the others
-# Older runs have no `order` and no `title_words`.
-DRAWING = ("words", "passage_lengths", "order", "title_words", "answer_words", "nodes", "relevant")
+DRAWING = (
+    *("words", "passage_lengths", "answer_words", "nodes", "relevant"),
+    *("order", "title_words", "narrowed"),  # Older runs lack these.
+)
 
 
 def as_json(value: Any) -> str:

@@ -70,14 +70,15 @@ function plainPassages(example) {
   return example.context.map(({ title, text }) => titled(title, ...marked(text)));
 }
 
-// Offers the passages as the data has them, if the model read them in another order or wording.
+// Offers the passages as the data has them, if the model read only part of them, or in another order or wording.
 function showGiven({ context }, graph) {
   const squeezed = (texts) => texts.join("").replace(/[^\p{L}\p{N}]/gu, "");
   const order = graph?.order ?? [...context.keys()];
   const read = graph?.words?.filter((_, place) => !graph.title_words?.includes(place));
   const changes = [
-    order.some((given, number) => given !== number) && "in another order",
-    read && squeezed(read) !== squeezed(order.map((given) => context[given].text)) && "with words replaced",
+    graph?.narrowed && "only in part",
+    order.some((given, number) => given < order[number - 1]) && "in another order",
+    read && !graph.narrowed && squeezed(read) !== squeezed(order.map((given) => context[given].text)) && "with words replaced",
   ].filter(Boolean);
   const [summary, body] = byId("source").children;
   byId("source").hidden = !changes.length;
