@@ -10,8 +10,9 @@ from dqg.graphs.graph import SemanticGraph
 
 
 class NoSuchNode(DqgError):
-    def __init__(self, message: str, reasons: dict[int, str]) -> None:
-        super().__init__(message)
+    def __init__(self, reasons: dict[int, str], examples: int) -> None:
+        first = min(reasons)
+        super().__init__(f"example {first}: " * (examples > 1) + reasons[first])
         self.reasons = reasons  # by the examples' positions
 
 
@@ -25,8 +26,7 @@ def named_plans(graphs: Sequence[SemanticGraph], through: Sequence[Any]) -> list
         except DqgError as error:
             reasons[position] = f"through: {error}"
     if reasons:
-        first = min(reasons)
-        raise NoSuchNode(f"example {first}: " * (len(graphs) > 1) + reasons[first], reasons)
+        raise NoSuchNode(reasons, len(graphs))
     return plans
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import torch
 
 from dqg.analysis.changes import Nodes, is_collection
-from dqg.analysis.named_plans import named_plans
+from dqg.analysis.named_plans import NoSuchNode, named_plans
 from dqg.analysis.naming import is_number
 from dqg.analysis.one_example import (
     NO_QUESTIONS,
@@ -45,6 +45,10 @@ log = logging.getLogger(__name__)
 NO_PLANS = (
     "this model was trained without plans, so it can't ask through phrases or chains: "
     "train it with plans.share=0.5, which init_from can add to this run"
+)
+NUMBER_IN_LONG_INPUT = (
+    "this context is long, so a number could count in all of it or in the sentences that are read: "
+    "name nodes and words by their text, or read it all with long_input=whole"
 )
 
 
@@ -92,16 +96,13 @@ class Writer:
 
     def as_read(self, examples: Sequence[Example], names: Sequence[Any] = ()) -> list[Example]:
         """The examples as this model reads them: a long one has only the sentences of its chain,
-        and those with a phrase that its entry in `names` has. If that entry has a number, the
-        example stays whole, so that the number means what it does in `dqg graph`."""
-        found, names = list(examples), names or [None] * len(examples)
-        cut = [at for at, own in enumerate(names) if self.narrows and not _has_number(own)]
-        keep, context = [phrases_in(names[at]) for at in cut], self.settings.data.get("context")
-        narrowed = narrow(
-            [found[at] for at in cut], self.builder.parser, keep, context or "supporting"
-        )
-        for at, example in zip(cut, narrowed, strict=True):
-            found[at] = example
+        and those with a phrase that its entry in `names` has."""
+        if not self.narrows:
+            return list(examples)
+        context = self.settings.data.get("context", "supporting")
+        found = narrow(examples, self.builder.parser, list(map(phrases_in, names)), context)
+        if unclear := [at for at, own in enumerate(names) if found[at].read and _has_number(own)]:
+            raise NoSuchNode(dict.fromkeys(unclear, NUMBER_IN_LONG_INPUT), len(examples))
         return found
 
     def batches(self, examples: Sequence[Example]) -> Iterator[Batch]:

@@ -8,7 +8,7 @@ from typing import Any
 from dqg.config.decoding import SearchSettings
 from dqg.data.batch import Batch
 from dqg.data.plans import Plan, phrases_used, plans_of
-from dqg.data.rows import to_examples, to_graphs
+from dqg.data.rows import texts_read, to_examples, to_graphs
 from dqg.data.subwords import subwords_of
 from dqg.data.surface import SourceText, write_question
 from dqg.data.vocabulary import END, Vocabulary
@@ -43,7 +43,7 @@ def as_questions(
         found.tokens[:, beams].tolist(),
         found.scores[:, beams].tolist(),
         _writers(batch, vocabulary),
-        batch.rows.select(["answer", "context"]).to_pylist(),
+        zip(batch.rows["answer"].to_pylist(), texts_read(batch.rows), strict=True),
         (example.read for example in to_examples(batch.rows)),
         strict=True,
     )
@@ -55,7 +55,7 @@ def as_questions(
                 pieces = write(ids := closed[: closed.index(END)])
                 questions.append(Question("".join(pieces), score, pieces, ids, read=read))
         if reranks:
-            questions.sort(key=lambda one: -merit(one.text, one.score, example, search))
+            questions.sort(key=lambda one: -merit(one.text, one.score, *example, search))
         best.append(questions)
     if any(plans):
         best = list(map(_by_plan, best, to_graphs(batch.rows), plans))
@@ -71,9 +71,10 @@ def _by_plan(questions: list[Question], graph: SemanticGraph, plan: Plan) -> lis
     return sorted(checked, key=lambda question: len(question.missed))
 
 
-def merit(question: str, score: float, example: dict[str, Any], search: SearchSettings) -> float:
+def merit(
+    question: str, score: float, answer: str, passages: list[str], search: SearchSettings
+) -> float:
     """What reranking orders an example's questions by."""
-    answer, passages = example["answer"], [passage["text"] for passage in example["context"]]
     if search.answer_penalty and is_span(answer) and names_answer(question, answer):
         score -= search.answer_penalty
     if search.passages_bonus and passages_used(question, passages) >= 2:

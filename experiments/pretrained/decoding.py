@@ -56,7 +56,8 @@ def _with_beams(model: Any, records: list[dict[str, Any]]) -> list[dict[str, Any
 
 
 def _choose(line: dict[str, Any], search: SearchSettings) -> str:
+    example = line["answer"], [passage["text"] for passage in line["context"]]
     return max(
-        (merit(text, total / length**search.length_penalty, line, search), text)
+        (merit(text, total / length**search.length_penalty, *example, search), text)
         for text, length, total in line["beams"]
     )[1]

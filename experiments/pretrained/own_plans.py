@@ -28,14 +28,15 @@ def main(
     searches = Searches(run, valid, output / "searches.jsonl")
     lines, search = read_lines(run / "predictions.jsonl")[:examples], searches.model.settings.search
     asked = searches.examples[:examples]
+    read = [(each.answer, [passage.text for passage in each.passages]) for each in asked]
     assert [line["id"] for line in lines] == [example.id for example in asked]
 
     def beams(plans: list[list[int]]) -> list[list[Question]]:
         """A guessed plan may be wrong, so nothing but the model makes the question follow it."""
         found = searches.beams(list(enumerate(plans)), guided=False)
         return [
-            sorted(own, key=lambda question: -merit(question.text, question.score, line, search))
-            for own, line in zip(found, lines, strict=True)
+            sorted(own, key=lambda question: -merit(question.text, question.score, *each, search))
+            for own, each in zip(found, read, strict=True)
         ]
 
     by_plan = {BASELINE: beams([[]] * len(lines))}

@@ -28,7 +28,7 @@ TUNED_ON = 100  # `search.plan_bonus` and the choice of distinct questions were 
 def main(
     run: Annotated[Path, Argument(exists=True, help="A run of experiment=questions.")],
     valid: Annotated[Path, Argument(exists=True)],
-    examples: int = 200,
+    examples: int = 150,
     output: Annotated[Path, Option(help="Searches there are reused.")] = Path("outputs/steering"),
 ) -> None:
     searches = Searches(run, valid, output / "searches.jsonl")

@@ -133,12 +133,11 @@ def test_the_command_takes_digits_as_a_number_only_where_that_is_plain(
     assert "write '#2' for the node" in run_dqg("generate", saved, *FLAGS, "--through=2")
 
 
-def test_a_number_names_a_node_of_the_whole_text_however_long(model):
+def test_a_number_is_refused_where_only_some_sentences_are_read(model):
     long = [{"text": " ".join(f"Mill {n} burnt down." for n in range(6))}, *CONTEXT]
-    whole = dqg.build_graph(long, "Oslo")
-    assert model.generate(long, "Oslo").read
-    question = model.generate(long, "Oslo", through=len(whole.nodes) - 1)
-    assert question.through == (whole.text(whole.nodes[-1]),) and question.read is None
+    assert model.generate(long, "Oslo", through="ferries").read
+    with pytest.raises(DqgError, match="example 1: this context is long"):
+        model.generate([CONTEXT, long], ["Oslo"] * 2, through=[3, 3])
 
 
 def test_too_few_chains_give_fewer_questions_and_a_warning(model, caplog):
