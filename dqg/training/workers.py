@@ -7,6 +7,8 @@ from functools import cache, partial
 from multiprocessing.util import Finalize
 from typing import Any
 
+import loky
+
 from dqg.signals import STOP_SIGNALS
 
 # A CPU cuts its batches itself, in a few percent of a step. A GPU must not wait for that.
@@ -15,7 +17,8 @@ WORKERS = {"cuda": 2}
 
 def worker_options(device: str) -> dict[str, Any]:
     """For a DataLoader."""
-    if not (workers := WORKERS.get(device, 0)):
+    # Training itself needs one of the cores that this process may use.
+    if not (workers := min(WORKERS.get(device, 0), loky.cpu_count() - 1)):
         return {}
     start = partial(_outlast_signals, _exiting(os.getpid()))
     return {"num_workers": workers, "worker_init_fn": start, "pin_memory": device == "cuda"}
