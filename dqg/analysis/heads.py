@@ -32,7 +32,7 @@ def study_heads(frozen: FrozenModel, rows: pa.RecordBatch, settings: AnalysisSet
         return tables
     assert attention and attention.heads
     shape = frozen.network.hops, len(DIRECTIONS), attention.heads
-    judge = Judge(frozen, rows, settings.resamples, settings.seed)
+    judge = Judge(frozen, rows, settings.resamples)
     whole = judge.blank(settings.bleu)
     without = {head: judge.blank(settings.bleu) for head in product(*map(range, shape))}
     frames: list[pd.DataFrame] = []

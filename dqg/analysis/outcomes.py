@@ -62,11 +62,12 @@ def observe(
 
 
 class Judge:
-    """Scores outcomes on fixed examples: first as they are, then on each bootstrap resample."""
+    """Scores outcomes on fixed examples: first as they are, then on each bootstrap resample.
 
-    def __init__(
-        self, frozen: FrozenModel, rows: pa.RecordBatch, resamples: int, seed: int
-    ) -> None:
+    The resamples are the same whatever the seed, so that two runs' figures can be paired.
+    """
+
+    def __init__(self, frozen: FrozenModel, rows: pa.RecordBatch, resamples: int) -> None:
         self.rows, self.frozen = rows, frozen
         nodes, sizes = rows["nodes"].flatten(), lengths(rows["nodes"])
         self.example = np.arange(len(rows)).repeat(sizes)  # per node
@@ -75,7 +76,7 @@ class Judge:
         self.relevant = np.asarray(nodes.field(label))
         # A question's end counts as a word. Subwords would give each backbone another unit.
         self.words = lengths(rows["question_tokens"]) + 1
-        self.counts = weightings(len(rows), resamples, seed)
+        self.counts = weightings(len(rows), resamples)
         tags = np.asarray(nodes.field("pos"))
         self.groups = {ALL: np.arange(len(tags))}  # the nodes with each tag, commonest first
         self.groups |= {tag: np.flatnonzero(tags == tag) for tag, _ in Counter(tags).most_common()}

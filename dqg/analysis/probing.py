@@ -43,7 +43,7 @@ class Probing:
         `labels` are the ids of the edge labels to remove; None is all.
         """
         self.frozen, self.settings, self.also_everywhere = frozen, settings, also_everywhere
-        self.judge = Judge(frozen, rows, settings.resamples, settings.seed)
+        self.judge = Judge(frozen, rows, settings.resamples)
         self.baseline = self.judge.blank(settings.bleu)
         self.nodes = defaultdict[tuple[str, str], Outcome](lambda: self.judge.blank(settings.bleu))
         draws = 0 if labels_only else settings.control_draws

@@ -14,6 +14,7 @@ from dqg.metrics.bootstrap import interval, simultaneous_intervals
 from dqg.metrics.bootstrap import weightings as weightings
 
 Row = dict[str, Any]
+RESAMPLES = "resamples"  # A row's key for the arrays that its intervals were made from.
 
 
 class Tables(dict[str, pd.DataFrame]):
@@ -22,11 +23,23 @@ class Tables(dict[str, pd.DataFrame]):
     def __init__(self) -> None:
         super().__init__()
         self.skipped: dict[str, str] = {}
+        self._resamples: dict[str, list[dict[str, np.ndarray]]] = defaultdict(list)
 
     def add(self, name: str, rows: Iterable[Row]) -> None:
         """Start or continue a table. One without rows is left out. Resamples become intervals."""
-        if len(table := pd.DataFrame(with_intervals(rows))):
-            self[name] = pd.concat([self.get(name), table], ignore_index=True)
+        if finished := with_intervals(rows):
+            self._resamples[name] += [row.pop(RESAMPLES) for row in finished]
+            self[name] = pd.concat([self.get(name), pd.DataFrame(finished)], ignore_index=True)
+
+    def resamples(self, name: str) -> dict[str, np.ndarray]:
+        """For each of the table's columns with an interval, [rows, 1 + resamples]: the figure and
+        then its value in each resample. They give intervals for differences between rows."""
+        rows = self._resamples[name]
+        lengths = {column: len(values) for row in rows for column, values in row.items()}
+        return {
+            column: np.array([row.get(column, np.full(length, np.nan)) for row in rows], "float32")
+            for column, length in lengths.items()
+        }
 
     def add_together(self, **tables: Sequence[Row]) -> None:
         """Add tables whose intervals hold for the rows of all of them at once."""
@@ -60,6 +73,7 @@ def with_intervals(rows: Iterable[Row], by: Sequence[str] = ("metric",)) -> list
             columns[at, name] = _columns(name, *found)
     return [
         {k: v for name in row for k, v in columns.get((at, name), {name: row[name]}).items()}
+        | {RESAMPLES: row.get(RESAMPLES, {}) | {k: v for k, v in row.items() if (at, k) in columns}}
         for at, row in enumerate(rows)
     ]
 

@@ -95,7 +95,7 @@ class Study:
         settings, rows, views = self.settings, self.explained_rows, self._real_views()
         if in_depth and (stand_in := self._stand_in(tables.skipped)):
             views.append(View("stand_in", self.frozen, stand_in))
-            judge = Judge(self.frozen, self.probed_rows, settings.resamples, settings.seed)
+            judge = Judge(self.frozen, self.probed_rows, settings.resamples)
             tables.add("stand_in", agreement.with_stand_in(views[0], views[-1], judge))
         for view in views:
             if explainers := self._explainers(view, tables.skipped):
@@ -180,7 +180,7 @@ class Study:
             yield "randomised", summaries.rank_similarity(found.links, again.links, counts)
 
     def _counts(self, rows: pa.RecordBatch) -> np.ndarray:
-        return weightings(len(rows), self.settings.resamples, self.settings.seed)
+        return weightings(len(rows), self.settings.resamples)
 
     def _label_probes(self) -> Probing:
         """On at least the explained examples."""

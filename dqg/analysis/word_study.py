@@ -45,7 +45,7 @@ class WordStudy:
 
     def _checks(self, found: Explained, examples: range) -> Iterator[tuple[str, list[Row]]]:
         seed = self.settings.seed
-        counts = weightings(len(examples), self.settings.resamples, seed)
+        counts = weightings(len(examples), self.settings.resamples)
         yield "word_fidelity", summaries.fidelity_curves(found, counts)
         # All layers are redrawn, since the encoder and the decoder carry a word's effect too.
         redrawn = self.view.frozen.randomised(seed + 1, whole=True)

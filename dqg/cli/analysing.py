@@ -11,12 +11,13 @@ import pyarrow as pa
 
 from dqg.analysis.extremes import worst_and_best
 from dqg.analysis.frozen import fixed_subset
+from dqg.analysis.results import Tables
 from dqg.analysis.study import Study
 from dqg.api import Model
 from dqg.data.overlap import is_among, store_hashes
 from dqg.data.splits import open_splits, source_of
 from dqg.data.store import GraphStore
-from dqg.report.studies import write_explanations, write_tables
+from dqg.report.studies import write_explanations, write_resamples, write_tables
 from dqg.runs.folder import RunFolder
 from dqg.runs.names import EXPLANATIONS, PROBES
 
@@ -37,7 +38,7 @@ def open_study(model: Model, store: GraphStore) -> Study:
 def probe(study: Study, folder: RunFolder) -> dict[str, str]:
     """Write and show the probes' tables. If there are none, return the reasons."""
     tables = study.probe()
-    write_tables(folder.path / PROBES, tables)
+    _write(folder.path / PROBES, tables, study)
     metric = "average_precision" if study.frozen.selects else "log_likelihood"
     change = ["change", "change_low", "change_high"]
     for name, columns in (
@@ -63,7 +64,7 @@ def explain(
     if lines:
         study.extras = worst_and_best(study, lines)
     tables = study.explain()
-    write_tables(folder.path / EXPLANATIONS, tables)
+    _write(folder.path / EXPLANATIONS, tables, study)
     write_explanations(folder.path / EXPLANATIONS, study)
     if "fidelity" in tables:
         rows = tables["fidelity"].query("share == 0.2 and predicted == 'all' and of == of.iloc[0]")
@@ -71,6 +72,12 @@ def explain(
         columns = ["of", "explainer", "fidelity_plus", "fidelity_minus"]
         _show(f"Fidelity at 20% of edges, on {examples}", rows[columns])
     return {} if tables else tables.skipped
+
+
+def _write(folder: Path, tables: Tables, study: Study) -> None:
+    write_tables(folder, tables)
+    if study.settings.keep_resamples:
+        write_resamples(folder, tables)
 
 
 def _training_rows(model: Model) -> pa.RecordBatch:

@@ -45,6 +45,7 @@ class AnalysisSettings(Section):
     mode: Literal["full", "quick", "off"] = "full"
     seed: int = Field(default=0, ge=0)
     resamples: int = Field(default=1000, ge=40)
+    keep_resamples: bool = False  # write each figure's value in every resample beside its table
 
     # How many examples each part takes. Each takes the first of one fixed order.
     epoch_probe_examples: PositiveInt = 300

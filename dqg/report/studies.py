@@ -3,12 +3,13 @@
 import logging
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from dqg.analysis.results import Tables
 from dqg.analysis.study import Study
 from dqg.data.rows import to_graphs
-from dqg.files import write_text
+from dqg.files import replacing, write_text
 from dqg.report.explanation import Explanation
 from dqg.report.tables import write_table
 from dqg.runs.names import PICTURES
@@ -25,6 +26,13 @@ def write_tables(folder: Path, tables: Tables) -> None:
     if reasons := [f"No {part}: {reason}." for part, reason in tables.skipped.items()]:
         log.info("\n".join(reasons))
         write_text(folder / "skipped.txt", "\n".join(reasons) + "\n")
+
+
+def write_resamples(folder: Path, tables: Tables) -> None:
+    for name in tables:
+        if columns := tables.resamples(name):
+            with replacing(folder / f"{name}.npz") as scratch, scratch.open("wb") as file:
+                np.savez(file, allow_pickle=False, **columns)
 
 
 def write_explanations(folder: Path, study: Study) -> None:

@@ -5,8 +5,11 @@ import sys
 from pathlib import Path
 
 from dqg.errors import DqgError
-from experiments.paper.arms import ARMS
-from experiments.paper.sweeps import SIZES, data_overrides, run_sweep, sweep_overrides
+from experiments.paper.arms import ARMS, REPEATS, seeds_of
+from experiments.paper.pool import run_at_once
+from experiments.paper.sweeps import SIZES, arm_overrides, data_overrides, run_sweep
+
+EVERY_ARM = [*ARMS, *REPEATS]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -14,13 +17,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("overrides", nargs="*", help="for every run, such as launcher=slurm")
     parser.add_argument("--data", default="hotpotqa", help="or sample, or a folder of splits")
     parser.add_argument("--size", choices=SIZES, default="published")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--arms", nargs="*", choices=ARMS, default=ARMS, metavar="ARM")
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--jobs", type=int, help="runs at once, such as one per core beside a GPU")
+    parser.add_argument("--arms", nargs="*", choices=EVERY_ARM, default=EVERY_ARM, metavar="ARM")
     parser.add_argument("--out", type=Path, default=Path("outputs/paper"), help="for the runs")
     parser.add_argument("--page", type=Path, default=Path("docs/results.md"))
     given = parser.parse_args()
-    if given.seeds < 1:
-        parser.error("--seeds is 1 or more")
+    if given.seeds < 1 or (given.jobs is not None and given.jobs < 1):
+        parser.error("--seeds and --jobs are 1 or more")
     if given.page.suffix != ".md":
         parser.error("--page ends in .md")
     return given
@@ -37,19 +41,32 @@ def write_results(folder: Path, seeds: int, page: Path) -> None:
     store_untrained(runs)
     write_page(runs, page)
     write_examples(runs, folder / "examples")
-    print(f"The results of {len(runs)} of {len(ARMS)} arms are in {page}")
+    print(f"The results of {len(runs)} of {len(EVERY_ARM)} arms are in {page}")
+
+
+def train_arms(given: argparse.Namespace) -> list[str]:
+    """Return the arms that failed."""
+    overrides = [*data_overrides(given.data), *given.overrides]
+    arms = {arm: arm_overrides(arm, given.size, overrides) for arm in given.arms}
+    if not given.jobs:
+        return [
+            arm
+            for arm, words in arms.items()
+            if not run_sweep(given.out / arm, words, seeds_of(arm, given.seeds))
+        ]
+    runs = {
+        given.out / arm / str(seed): [*words, f"seed={seed}"]
+        for seed in range(given.seeds)
+        for arm, words in arms.items()
+        if seed < seeds_of(arm, given.seeds)
+    }
+    return list(dict.fromkeys(folder.parent.name for folder in run_at_once(runs, given.jobs)))
 
 
 def main() -> None:
     given = parse_arguments()
-    overrides = [*data_overrides(given.data), *given.overrides]
-    failed = [
-        arm
-        for arm in given.arms
-        if not run_sweep(given.out / arm, sweep_overrides(arm, given.size, given.seeds, overrides))
-    ]
     # A sweep that was refused has left another study's runs in its place.
-    if failed:
+    if failed := train_arms(given):
         sys.exit(f"No page was written, as these sweeps failed: {', '.join(failed)}")
     try:
         write_results(given.out, given.seeds, given.page)

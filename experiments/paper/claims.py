@@ -6,6 +6,7 @@ from functools import partial
 
 from experiments.paper import measures
 from experiments.paper.arms import EXPLAINED_ARMS, ORIGINAL, PROBED_ARMS
+from experiments.paper.measures import bleu, log_likelihood, selection_ap
 from experiments.paper.runs import Run
 from experiments.paper.verdicts import Expect
 
@@ -23,6 +24,8 @@ class Metric:
 PROBE_AP = Metric("AP", 0.5)  # within one model, so finer than between two
 MODEL_AP = Metric("AP", 1.0)
 BLEU = Metric("BLEU-4", 0.5)  # Pan et al.'s smallest difference, between their two graphs
+# The fall in the gold question's loss per word. The margin is about half a point of BLEU-4.
+LOSS = Metric("loss saved", 0.03, digits=3)
 SPEARMAN = Metric("Spearman", 0.3)
 KAPPA = Metric("kappa", 0.6)
 FIDELITY = Metric("fidelity+", 0.5)
@@ -44,12 +47,12 @@ class Claim:
     versus: str | None = None
 
 
-def selection_ap(run: Run) -> float:
-    return run.metrics["test/selection_ap"]
-
-
-def bleu(run: Run) -> float:
-    return run.metrics["test/bleu4"]
+def _about_questions(text: str, source: str, expect: Expect, arm: str, versus: str) -> list[Claim]:
+    """BLEU-4 is the papers' measure. The loss varies far less between seeds."""
+    return [
+        Claim(text, source, BLEU, expect, bleu, arm, versus),
+        Claim(text, OURS, LOSS, expect, log_likelihood, arm, versus),
+    ]
 
 
 def _features_and_edges() -> Iterator[Claim]:
@@ -128,7 +131,7 @@ def _structure() -> Iterator[Claim]:
         yield selects("Free heads harm selection", GOH, GAIN, ORIGINAL, f"heads-{heads}")
     for heads in (4, 8):
         text = "Free heads write no better questions"
-        yield Claim(text, GOH, BLEU, NO_GAIN, bleu, f"joint-heads-{heads}", "joint")
+        yield from _about_questions(text, GOH, NO_GAIN, f"joint-heads-{heads}", "joint")
     for text, versus in (
         ("Graph layers help selection", "no-graph"),
         ("Relations and attention help selection", "no-relations"),
@@ -138,6 +141,10 @@ def _structure() -> Iterator[Claim]:
         ("Parsed edges beat their complement", "complement-question"),
     ):
         yield selects(text, OURS, GAIN, ORIGINAL, versus)
+    for arm in ("gatv2", "rgcn"):
+        yield selects(
+            "A layer that reads the edge labels selects better", OURS, GAIN, arm, ORIGINAL
+        )
 
 
 def _pan() -> Iterator[Claim]:
@@ -147,7 +154,7 @@ def _pan() -> Iterator[Claim]:
         ("The graph helps the questions", "joint-no-graph"),
         ("Relations and attention help the questions", "joint-no-relations"),
     ):
-        yield Claim(text, PAN, BLEU, GAIN, bleu, "joint", versus)
+        yield from _about_questions(text, PAN, GAIN, "joint", versus)
 
 
 CLAIMS = {

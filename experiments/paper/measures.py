@@ -11,6 +11,19 @@ MINOR_LABELS = tuple(label for label in LABELS if label not in ("SIMILAR", "part
 FIDELITY_SHARE = 0.2
 
 
+def selection_ap(run: Run) -> float:
+    return run.score("selection_ap")
+
+
+def bleu(run: Run) -> float:
+    return run.score("bleu4")
+
+
+def log_likelihood(run: Run) -> float:
+    """Of the gold question, per word. It is minus the loss, so that higher is better."""
+    return -run.score("loss_nll")
+
+
 def feature_harm(run: Run, feature: str) -> float:
     """The paper's probe: the feature's segment is zeroed."""
     return -run.value("probes/nodes", "change", feature=feature, probe="zeroed", metric=AP)

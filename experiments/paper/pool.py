@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import loky
+from tqdm import tqdm
 
 from dqg.cli.main import main
 from dqg.data.workers import ONE_THREAD
-from dqg.progress import track
 
 
 def run_at_once(runs: Mapping[Path, list[str]], jobs: int) -> list[Path]:
@@ -19,7 +19,8 @@ def run_at_once(runs: Mapping[Path, list[str]], jobs: int) -> list[Path]:
     cores = {"LOKY_MAX_CPU_COUNT": str(max(1, loky.cpu_count() // jobs))}
     pool = loky.ProcessPoolExecutor(jobs, env=ONE_THREAD | cores)
     try:
-        endings = list(track(pool.map(train, runs, runs.values()), "Runs", len(runs)))
+        started = pool.map(train, runs, runs.values())
+        endings = list(tqdm(started, total=len(runs), unit=" runs"))
     finally:
         pool.shutdown(kill_workers=True)
     return [folder for folder, finished in zip(runs, endings, strict=True) if not finished]

@@ -38,6 +38,9 @@ class Run(Results):
         """The scores of the rule "has a SIMILAR edge" on this run's test labels."""
         return json.loads((self.folder / RULE).read_bytes())
 
+    def score(self, name: str) -> float:
+        return self.metrics[f"test/{name}"]
+
     def rows(self, table: str, **where: Any) -> pd.DataFrame:
         """Empty if the run has no such table."""
         if (rows := self.table(table, " ".join(where))) is None:

@@ -4,7 +4,7 @@ import json
 
 from experiments.paper import measures, published
 from experiments.paper.arms import ARMS, EXPLAINED_ARMS, ORIGINAL
-from experiments.paper.claims import bleu, selection_ap
+from experiments.paper.measures import bleu, selection_ap
 from experiments.paper.runs import PARAMETERS, Runs
 from experiments.paper.table import Number, Row, Table, measured
 

@@ -6,11 +6,24 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from experiments.paper.arms import ARMS
+from experiments.paper.arms import ARMS, REPEATS
 
-SIZES = {"published": "paper", "small": "paper_small"}
-# Early stopping should end every run: one whose best epoch is its last decides no claim.
-SHARED = ("trainer.precision=32-true", "trainer.max_epochs=40")
+# Every arm takes the same steps, with a rate that rises for 50 and then falls to zero, and is
+# scored on its last weights. Stopping early would add the chance of when a run happens to stop.
+SHARED = (
+    "graph.order=chain batch_size=128 optimizer.warmup_steps=50 optimizer.linear_decay=true "
+    "optimizer.plateau_decay=1 optimizer.average_decay=0 trainer.gradient_clip_val=1 "
+    "patience=${trainer.max_epochs} trainer.check_val_every_n_epoch=${trainer.max_epochs} "
+    "callbacks.last._target_=experiments.paper.callbacks.KeepLastWeights "
+    "callbacks.losses._target_=experiments.paper.callbacks.ExampleLosses"
+)
+SIZES = {
+    "published": "experiment=paper trainer.max_epochs=6 optimizer.lr=2e-3",
+    "small": "experiment=paper_small trainer.max_epochs=12 trainer.precision=32-true",
+}
+# The selector overfits far sooner than the decoder. The rates were chosen on hotpot-mini's valid.
+SELECTION_RATES = {"published": "optimizer.lr=5e-4", "small": "optimizer.lr=2e-3"}
+DEFAULT_MODEL = "trainer.max_epochs=6 optimizer.lr=2e-3"
 
 
 def data_overrides(data: str) -> list[str]:
@@ -28,17 +41,19 @@ def data_overrides(data: str) -> list[str]:
     return ["data=files", *(f'data.{split}="{path}"' for split, path in files.items())]
 
 
-def sweep_overrides(arm: str, size: str, seeds: int, given: Sequence[str]) -> list[str]:
+def arm_overrides(arm: str, size: str, given: Sequence[str]) -> list[str]:
     """What is `given` replaces the study's own value."""
     for word in given:
         if re.match(r"\W*(model|heads|graph|task|edges|labels|seed)[.=]", word):
             sys.exit(f"{word} would change what the arms compare")
-    words = [f"experiment={SIZES[size]}", *SHARED, *ARMS[arm].split(), *given]
-    by_key = {word.partition("=")[0]: word for word in words}
-    return [*by_key.values(), f"seed=range({seeds})"]
+    own = (ARMS | REPEATS)[arm]
+    model = DEFAULT_MODEL if arm in REPEATS else SIZES[size]
+    rate = SELECTION_RATES[size] if "task=selection" in own else ""
+    words = [*f"{model} {SHARED} {rate} {own}".split(), *given]
+    return list({word.partition("=")[0]: word for word in words}.values())
 
 
-def run_sweep(folder: Path, overrides: list[str]) -> bool:
+def run_sweep(folder: Path, overrides: list[str], seeds: int) -> bool:
     """Return whether all its runs finished."""
-    command = [sys.executable, "-m", "dqg.cli", "train", "-m", *overrides]
+    command = [sys.executable, "-m", "dqg.cli", "train", "-m", *overrides, f"seed=range({seeds})"]
     return subprocess.run([*command, f'hydra.sweep.dir="{folder}"'], check=False).returncode == 0
