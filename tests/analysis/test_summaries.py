@@ -120,7 +120,7 @@ def test_the_stand_in_learns_and_is_compared_by_kappa(make_frozen, rows):
     frozen = make_frozen("task=selection")
     stand_in = fit_stand_in(frozen, rows, seed=0)
     views = View("selection", frozen), View("stand_in", frozen, stand_in)
-    table = pd.DataFrame(agreement.with_stand_in(*views, Judge(frozen, rows, 40, 0)))
+    table = pd.DataFrame(agreement.with_stand_in(*views, Judge(frozen, rows, 40)))
     values, batch = table.set_index(["of", "metric"])["value"], frozen.collate(rows)
     real, copied = (view.predictions(batch).predicted for view in views)
     assert torch.equal(real.bool(), frozen.network(batch).selection > 0)
