@@ -54,24 +54,8 @@ def fidelity_curves(explained: Explained, counts: np.ndarray) -> list[Row]:
 
 
 def subgraph_shapes(explained: Explained, threshold: float) -> Iterator[Row]:
-    """A subgraph is its target, the links at least as strong as the threshold, and their ends."""
     for explainer, links in explained.links.groupby("explainer", sort=False):
-        kept = links[links["strength"] >= threshold]
-        members = [kept[TARGET].assign(member=kept[end]) for end in ("source", "target")]
-        members.append(explained.targets[TARGET].assign(member=explained.targets["node"]))
-        shapes = explained.targets.set_index(TARGET)
-        shapes["nodes"] = pd.concat(members).drop_duplicates().groupby(TARGET).size()
-        # Undirected: two links between the same nodes are one edge.
-        ends = np.sort(kept[["source", "target"]], axis=1)
-        pairs = kept[TARGET].assign(low=ends[:, 0], high=ends[:, 1]).drop_duplicates()
-        shapes["edges"] = pairs.groupby(TARGET).size().reindex(shapes.index, fill_value=0)
-        # Undefined, and so left out of the mean, for a lone node.
-        shapes["density"] = 2 * shapes["edges"] / (shapes["nodes"] * (shapes["nodes"] - 1))
-        for group, part in [
-            *_groups(shapes, "relevant", "relevant", "irrelevant"),
-            *shapes.groupby("tag"),
-        ]:
-            means = part[["candidates", "nodes", "edges", "density"]].mean()
+        for group, part in subgraph_groups(Explained(explained.targets, links), threshold):
             yield {
                 "explainer": explainer,
                 "threshold": threshold,
@@ -79,8 +63,27 @@ def subgraph_shapes(explained: Explained, threshold: float) -> Iterator[Row]:
                 "examples": part.index.get_level_values("example").nunique(),
                 "subgraphs": len(part),
                 "lone_nodes": int((part["nodes"] == 1).sum()),
-                **means,
+                **part[["candidates", "nodes", "edges", "density"]].mean(),
             }
+
+
+def subgraph_groups(explained: Explained, threshold: float) -> list[tuple[str, pd.DataFrame]]:
+    """Each target's subgraph under one explainer, grouped by the target's label and by its tag.
+
+    A subgraph is its target, the links at least as strong as the threshold, and their ends.
+    """
+    kept = explained.links[explained.links["strength"] >= threshold]
+    members = [kept[TARGET].assign(member=kept[end]) for end in ("source", "target")]
+    members.append(explained.targets[TARGET].assign(member=explained.targets["node"]))
+    shapes = explained.targets.set_index(TARGET)
+    shapes["nodes"] = pd.concat(members).drop_duplicates().groupby(TARGET).size()
+    # Undirected: two links between the same nodes are one edge.
+    ends = np.sort(kept[["source", "target"]], axis=1)
+    pairs = kept[TARGET].assign(low=ends[:, 0], high=ends[:, 1]).drop_duplicates()
+    shapes["edges"] = pairs.groupby(TARGET).size().reindex(shapes.index, fill_value=0)
+    # Undefined, and so left out of the mean, for a lone node.
+    shapes["density"] = 2 * shapes["edges"] / (shapes["nodes"] * (shapes["nodes"] - 1))
+    return [*_groups(shapes, "relevant", "relevant", "irrelevant"), *shapes.groupby("tag")]
 
 
 def edge_weights(explained: Explained) -> Iterator[Row]:

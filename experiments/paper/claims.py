@@ -142,9 +142,7 @@ def _structure() -> Iterator[Claim]:
     ):
         yield selects(text, OURS, GAIN, ORIGINAL, versus)
     for arm in ("gatv2", "rgcn"):
-        yield selects(
-            "A layer that reads edge labels selects better", OURS, GAIN, arm, ORIGINAL
-        )
+        yield selects("A layer that reads edge labels selects better", OURS, GAIN, arm, ORIGINAL)
 
 
 def _pan() -> Iterator[Claim]:

@@ -1,7 +1,8 @@
 """The figures that claims and tables take from one run."""
 
-import math
-from functools import partial
+from functools import partial, reduce
+
+import numpy as np
 
 from experiments.paper.published import FEATURES, LABELS
 from experiments.paper.runs import Run
@@ -85,14 +86,9 @@ def verb_density_lead(run: Run) -> float:
 
 def similar_mask_lead(run: Run) -> float:
     """The stand-in's mean mask on SIMILAR edges, over that on all other edges."""
-    weights = run.rows("explanations/edge_weights", of="stand_in", explainer="gnnexplainer")
-    if weights.empty:
-        return math.nan
-    overall = weights[weights["tag"] == "all"]
-    sums = overall.groupby(overall["label"] == "SIMILAR")[["summed", "edges"]].sum()
-    means = (sums["summed"] / sums["edges"]).reindex([True, False]).to_numpy()
-    return means[0] - means[1]
+    return run.mean_mask(similar=True) - run.mean_mask(similar=False)
 
 
 def _largest(values: list[float]) -> float:
-    return math.nan if any(map(math.isnan, values)) else max(values)
+    """Also of arrays over resamples, each by itself."""
+    return reduce(np.maximum, values)

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -12,29 +13,28 @@ from dqg.config.nested import flatten
 from dqg.config.settings import Settings
 from dqg.errors import DqgError
 from dqg.report.page.results import Results
-from experiments.paper.arms import ARMS
+from experiments.paper.arms import ARMS, REPEATS, seeds_of
 from experiments.paper.verdicts import Estimate, over_seeds
 
 RULE, PARAMETERS = "similar_rule.json", "parameters.json"
+RESAMPLED_AP = "resampled_average_precision"  # a key in RULE
+DEFAULT_FAMILY = "default model"
 # What the arms vary, and what decides no score. All other settings must be equal.
-FREE = {"model", "graph", "task", "edges", "labels", "seed", "analysis", "trainer.max_epochs"}
-FREE |= {
-    "data",
-    "logger",
-    "cache_dir",
-    "checkpoint_minutes",
-    "kernels",
-}  # Data is compared by its hashes.
+FREE = {"model", "graph", "task", "edges", "labels", "seed", "analysis", "callbacks", "logger"}
+FREE |= {"cache_dir", "checkpoint_minutes", "kernels", "trainer.check_val_every_n_epoch"}
+FREE |= {"data"}  # It is compared by its hashes.
 
 
 class Run(Results):
     @property
     def family(self) -> str:
         """Runs are compared only within one, so only there must they share their settings."""
+        if self.folder.parent.name in REPEATS:
+            return DEFAULT_FAMILY
         return "selection arms" if self.config["task"] == "selection" else "question arms"
 
     @property
-    def rule(self) -> dict[str, float]:
+    def rule(self) -> dict[str, Any]:
         """The scores of the rule "has a SIMILAR edge" on this run's test labels."""
         return json.loads((self.folder / RULE).read_bytes())
 
@@ -54,6 +54,14 @@ class Run(Results):
         rows = self.rows(table, **where)
         return float(rows[column].item()) if len(rows) else math.nan
 
+    def mean_mask(self, similar: bool) -> float:
+        """GNNExplainer's on the stand-in, over the SIMILAR edges or over all the others."""
+        where = {"of": "stand_in", "explainer": "gnnexplainer", "tag": "all"}
+        if (rows := self.rows("explanations/edge_weights", **where)).empty:
+            return math.nan
+        rows = rows[(rows["label"] == "SIMILAR") == similar]
+        return rows["summed"].sum() / rows["edges"].sum() if len(rows) else math.nan
+
 
 def reader(table: str, column: str, **where: Any) -> Callable[[Run], float]:
     return lambda run: run.value(table, column, **where)
@@ -66,8 +74,8 @@ class Runs(dict[str, list[Run]]):
     def __init__(self, folder: Path, seeds: int) -> None:
         super().__init__()
         self.folder, self.seeds = folder, seeds
-        for arm in ARMS:
-            runs = [Run(folder / arm / str(seed)) for seed in range(seeds)]
+        for arm in ARMS | REPEATS:
+            runs = [Run(folder / arm / str(seed)) for seed in range(seeds_of(arm, seeds))]
             if all(run.record.get("finished") for run in runs):
                 self[arm] = runs
         if not self:
@@ -83,15 +91,25 @@ class Runs(dict[str, list[Run]]):
         """A run of each."""
         return {run.family: run for run in self.every}
 
+    def by_seed(
+        self, arm: str, measure: Callable[[Run], float], versus: str | None = None
+    ) -> list[float]:
+        """By seed. Two arms are paired by seed, which also fixes the order of the batches."""
+        if not versus:
+            return [measure(run) for run in self.get(arm, [])]
+        pairs = zip(self.get(arm, []), self.get(versus, []), strict=False)
+        return [measure(ours) - measure(theirs) for ours, theirs in pairs]
+
     def estimate(self, arm: str, measure: Callable[[Run], float]) -> Estimate:
-        return over_seeds([measure(run) for run in self.get(arm, [])])
+        return over_seeds(self.by_seed(arm, measure))
 
     def difference(self, arm: str, versus: str, measure: Callable[[Run], float]) -> Estimate:
-        """Paired by seed, which also fixes the order of the batches."""
-        if arm not in self or versus not in self:
-            return over_seeds([])
-        pairs = zip(self[arm], self[versus], strict=True)
-        return over_seeds([measure(ours) - measure(theirs) for ours, theirs in pairs])
+        return over_seeds(self.by_seed(arm, measure, versus))
+
+    def read_as(self, kind: type[Run]) -> "Runs":
+        other = copy(self)
+        other.update({arm: [kind(run.folder) for run in runs] for arm, runs in self.items()})
+        return other
 
     def _check_comparable(self) -> None:
         for run in self.every:

@@ -1,6 +1,7 @@
 """Figures that need the data but no training. They are stored beside the runs."""
 
 import json
+from typing import Any
 
 import numpy as np
 
@@ -14,17 +15,19 @@ from dqg.data.vocabulary import Vocabulary
 from dqg.errors import DqgError
 from dqg.files import write_text
 from dqg.graphs.graph import SemanticGraph
+from dqg.metrics.bootstrap import weightings
 from dqg.metrics.selection import selection_scores
 from dqg.model.building import build_network
 from experiments.paper import published
 from experiments.paper.arms import PROBED_ARMS
-from experiments.paper.runs import PARAMETERS, RULE, Run, Runs
+from experiments.paper.runs import PARAMETERS, RESAMPLED_AP, RULE, Run, Runs
 
 
 def store_untrained(runs: Runs) -> None:
     for run in (run for arm in PROBED_ARMS for run in runs.get(arm, [])):
         if not (run.folder / RULE).exists():
-            graphs = [graph for rows in graphs_of(run, "test") for graph in to_graphs(rows)]
+            store = graphs_of(run, "test")
+            graphs = to_graphs(store.take(np.argsort(store.table["id"].to_pylist())))
             write_text(run.folder / RULE, json.dumps(similar_rule(graphs, run.config["labels"])))
     counts = published_size_parameters(graphs_of(runs.every[0], "train"))
     write_text(runs.folder / PARAMETERS, json.dumps(counts))
@@ -37,7 +40,7 @@ def graphs_of(run: Run, split: Split) -> GraphStore:
     return store
 
 
-def similar_rule(graphs: list[SemanticGraph], labels: str) -> dict[str, float]:
+def similar_rule(graphs: list[SemanticGraph], labels: str) -> dict[str, Any]:
     """The scores of selecting just the nodes that have a SIMILAR edge."""
     chosen, relevant = [], []
     for graph in graphs:
@@ -45,9 +48,11 @@ def similar_rule(graphs: list[SemanticGraph], labels: str) -> dict[str, float]:
         for number, node in enumerate(graph.nodes):
             chosen.append(number in linked)
             relevant.append(node.relevant if labels == "question" else node.relevant_released)
-    as_one_example = np.zeros(len(chosen), int), np.ones((1, 1))
-    scores = selection_scores(np.where(chosen, 1.0, -1.0), np.array(relevant), *as_one_example)
-    return {name: score.item() for name, score in scores.items()}
+    example = np.arange(len(graphs)).repeat([len(graph.nodes) for graph in graphs])
+    logits, counts = np.where(chosen, 1.0, -1.0), weightings(len(graphs))
+    scores = selection_scores(logits, np.array(relevant), example, counts)
+    resampled = {RESAMPLED_AP: scores["average_precision"][1:].tolist()}
+    return {name: float(score[0]) for name, score in scores.items()} | resampled
 
 
 def published_size_parameters(train: GraphStore) -> dict[str, int]:

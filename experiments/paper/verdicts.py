@@ -6,9 +6,11 @@ from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtrit
 
 HOLDS, FAILS, UNTOLD = "holds", "fails", "cannot be told"
+ERROR_RATE = 0.05
 WIDE = "the interval is too wide"
 
 
@@ -19,13 +21,23 @@ class Estimate(NamedTuple):
     seeds: int
 
 
-def over_seeds(values: Sequence[float]) -> Estimate:
-    """The mean with Student's 95% interval. One undefined value leaves all of it undefined."""
+def over_seeds(values: Sequence[float], error_rate: float = ERROR_RATE) -> Estimate:
+    """The mean with Student's interval. One undefined value leaves all of it undefined."""
     if len(values) < 2:
         return Estimate(values[0] if len(values) else math.nan, math.nan, math.nan, len(values))
     mean, error = np.mean(values), np.std(values, ddof=1) / math.sqrt(len(values))
-    reach = stdtrit(len(values) - 1, 0.975) * error
+    reach = stdtrit(len(values) - 1, 1 - error_rate / 2) * error
     return Estimate(float(mean), float(mean - reach), float(mean + reach), len(values))
+
+
+def over_examples(found: Estimate, resamples: Sequence[ArrayLike]) -> Estimate:
+    """The same mean with the bootstrap's normal interval, from each seed's resampled values."""
+    if not resamples:
+        return found
+    means = np.mean(np.broadcast_arrays(*resamples), axis=0)
+    means = means[np.isfinite(means)]
+    reach = ndtri(1 - ERROR_RATE / 2) * means.std(ddof=1) if means.size > 1 else math.nan
+    return found._replace(low=found.mean - float(reach), high=found.mean + float(reach))
 
 
 class Expect(Enum):
