@@ -56,7 +56,7 @@ bench: $(READY) ## Time dqg, and write outputs/bench.json
 
 # The study; docs/results.md explains these. Without DATA, it takes all of HotpotQA.
 SIZE ?= published
-SEEDS ?= 3
+SEEDS ?= 10
 OUT ?= outputs/paper
 PAGE ?= docs/results.md
 

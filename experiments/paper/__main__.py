@@ -39,7 +39,7 @@ def write_results(folder: Path, seeds: int, page: Path) -> None:
 
     runs = Runs(folder, seeds)
     store_untrained(runs)
-    write_page(runs, page)
+    write_page(runs, page, folder / "tables")
     write_examples(runs, folder / "examples")
     print(f"The results of {len(runs)} of {len(EVERY_ARM)} arms are in {page}")
 

@@ -1,10 +1,12 @@
-"""Figures 3 and 4, and the probes' effects side by side."""
+"""The main effects, Figures 3 and 4, and the probes' effects side by side."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments.paper import published
 from experiments.paper.arms import ORIGINAL, PROBED_ARMS
+from experiments.paper.findings import Finding
+from experiments.paper.headlines import HEADLINES, findings_of
 from experiments.paper.measures import HARMS
 from experiments.paper.runs import Runs
 
@@ -15,6 +17,32 @@ CURVES = {
 }
 FIGURES = {"figure3": ("selection_acc", "accuracy"), "figure4": ("loss", "loss")}
 STAGES = {"train": "training", "val": "valid"}
+
+
+def effects(findings: list[Finding]) -> Figure:
+    """The headlines' values, in a panel for each unit."""
+    panels: dict[str, list[tuple[str, Finding]]] = {}
+    for number, headline in enumerate(HEADLINES, 1):
+        for found in findings_of(headline, findings):
+            rows = panels.setdefault(found.claim.metric.name, [])
+            rows.append((f"{number}. {headline.label}", found))
+    figure = Figure(figsize=(7.5, 6.2), layout="constrained")
+    heights = [len(rows) + 0.4 for rows in panels.values()]
+    column = figure.subplots(len(panels), height_ratios=heights)
+    for axes, (unit, rows) in zip(column, panels.items(), strict=True):
+        for place, (_, found) in enumerate(rows):
+            seeds, examples, margin = found.estimate, found.over_examples, found.claim.metric.margin
+            axes.hlines(place, examples.low, examples.high, "#b8d4ea", lw=7, label="over examples")
+            axes.hlines(place, seeds.low, seeds.high, "#14466e", lw=1.5, label="over seeds")
+            axes.plot(seeds.mean, place, "o", color="#14466e", ms=4)
+            axes.vlines(margin, place - 0.35, place + 0.35, "#d95f02", lw=1, label="margin")
+        axes.axvline(0, color="black", lw=0.6)
+        axes.set_yticks(range(len(rows)), [label for label, _ in rows])
+        axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=unit)
+        axes.spines[["top", "right"]].set_visible(False)
+    handles, labels = column[0].get_legend_handles_labels()
+    figure.legend(handles[:3], labels[:3], loc="outside upper right", ncols=3, frameon=False)
+    return figure
 
 
 def curve_points(runs: Runs, key: str) -> pd.DataFrame:
@@ -29,7 +57,7 @@ def curve_points(runs: Runs, key: str) -> pd.DataFrame:
 
 
 def curves(points: pd.DataFrame, measure: str) -> Figure:
-    """A line per seed: runs stop at different epochs, so a mean would jump."""
+    """A line per seed."""
     figure = Figure(figsize=(7.5, 2.9), layout="constrained")
     for axes, stage in zip(figure.subplots(1, 2, sharey=True), STAGES, strict=True):
         for (arm, seed), line in points[points["stage"] == stage].groupby(
@@ -37,7 +65,16 @@ def curves(points: pd.DataFrame, measure: str) -> Figure:
         ):
             name, color = CURVES[str(arm)]
             label = name if seed == 0 else None
-            axes.plot(line["epoch"], line["value"], ".-", color=color, lw=0.9, ms=3, label=label)
+            axes.plot(
+                line["epoch"],
+                line["value"],
+                ".-",
+                color=color,
+                lw=0.6,
+                ms=2,
+                alpha=0.6,
+                label=label,
+            )
         axes.set(title=STAGES[stage], xlabel="epoch")
         axes.locator_params(axis="x", integer=True)
         axes.spines[["top", "right"]].set_visible(False)

@@ -27,6 +27,10 @@ class Finding(NamedTuple):
     over_examples: Estimate
     corrected: Verdict  # by an interval that holds for all claims at once (Bonferroni's)
 
+    @property
+    def survives(self) -> bool:
+        return self.corrected.word == self.verdict.word
+
 
 def find_all(runs: Runs) -> dict[str, list[Finding]]:
     resampled = runs.read_as(ResampledRun)

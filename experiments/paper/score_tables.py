@@ -15,18 +15,15 @@ RULE = {"AP": measures.AP, "F1": "f1", "accuracy": "accuracy"}
 
 def _scores(runs: Runs, arm: str, keys: dict[str, str]) -> Row:
     def cell(key: str) -> Number | str:
-        return measured(runs.estimate(arm, lambda run: run.metrics[f"test/{key}"]), 1)
+        return measured(runs.estimate(arm, lambda run: run.score(key)), 1)
 
     return {name: cell(key) for name, key in keys.items()}
 
 
-def _training(runs: Runs, arm: str) -> Row:
+def _size(runs: Runs, arm: str) -> Row:
     if arm not in runs:
         return {}
-    each = [run.metrics for run in runs[arm]]
-    epochs = (f"{own['train/best_epoch']:.0f} of {own['train/epochs']:.0f}" for own in each)
-    parameters = Number(int(each[0]["model/parameters"]))
-    return {"parameters": parameters, "best epochs": ", ".join(epochs)}
+    return {"parameters": Number(int(runs[arm][0].metrics["model/parameters"]))}
 
 
 def selection(runs: Runs) -> Table:
@@ -38,7 +35,7 @@ def selection(runs: Runs) -> Table:
                 gain = measured(runs.difference(arm, base, selection_ap), 2)
                 row: Row = {"labels": labels, "arm": arm} | _scores(runs, arm, SELECTION)
                 row["AP less parsed"] = "" if arm == base else gain
-                rows.append(row | _training(runs, arm))
+                rows.append(row | _size(runs, arm))
         if base in runs:
             rule = {name: Number(runs[base][0].rule[key], 1) for name, key in RULE.items()}
             rows.append({"labels": labels, "arm": "no model: has a SIMILAR edge", **rule})
@@ -52,9 +49,10 @@ def _questions(runs: Runs, printed: dict[str, float]) -> list[Row]:
     rows = []
     for arm, score in printed.items():
         row: Row = {"arm": arm} | _scores(runs, arm, QUESTIONS)
+        row["loss per word"] = measured(runs.estimate(arm, lambda run: run.score("loss_nll")), 3)
         gain = measured(runs.difference(arm, "joint", bleu), 2)
         row["BLEU-4 less joint"] = "" if arm == "joint" else gain
-        rows.append(row | {"published BLEU-4": Number(score)} | _training(runs, arm))
+        rows.append(row | {"published BLEU-4": Number(score)} | _size(runs, arm))
     return rows
 
 

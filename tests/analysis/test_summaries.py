@@ -9,7 +9,7 @@ from dqg.analysis import agreement, summaries
 from dqg.analysis.explainers import find_explainer
 from dqg.analysis.explaining import LINK, TARGET, Explained, View, explain_examples
 from dqg.analysis.outcomes import Judge
-from dqg.analysis.results import weightings
+from dqg.analysis.results import Tables, weightings
 from dqg.analysis.study import fit_stand_in
 
 NAMES = ["deletion", "random"]
@@ -39,6 +39,16 @@ def test_fidelity_is_the_mean_per_predicted_class_beside_random(studied):
     gain = (means["deletion"] - means["random"])[0]
     assert row.fidelity_plus_over_random == pytest.approx(gain, abs=1e-4)
     assert 0 < row.fidelity_plus_over_random_low < gain < row.fidelity_plus_over_random_high
+
+
+def test_a_tables_resamples_are_kept_row_by_row():
+    tables, drawn = Tables(), np.random.default_rng(0).normal(size=(3, 41))
+    tables.add_together(a=[{"examples": 30, "x": drawn[0]}], b=[{"examples": 30, "x": drawn[1]}])
+    tables.add("b", [{"examples": 30, "y": drawn[2]}])
+    assert list(tables["a"]) == ["examples", "x", "x_low", "x_high"]
+    nothing = np.full(41, np.nan)
+    np.testing.assert_allclose(tables.resamples("b")["x"], [drawn[1], nothing], rtol=1e-6)
+    np.testing.assert_allclose(tables.resamples("b")["y"], [nothing, drawn[2]], rtol=1e-6)
 
 
 def test_edge_weights_are_summed_per_label_and_tag(studied):

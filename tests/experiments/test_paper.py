@@ -7,32 +7,45 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hydra import compose, initialize_config_dir
 
-from dqg.config.composing import CONF, resolve
-from dqg.config.rules import refuse_unread
-from dqg.config.settings import Settings
+import dqg
 from dqg.data.rows import to_graphs
 from experiments.paper import published
 from experiments.paper.arms import ARMS
 from experiments.paper.claims import CLAIMS
-from experiments.paper.sweeps import data_overrides, sweep_overrides
+from experiments.paper.sweeps import SHARED, SIZES, arm_overrides, data_overrides
 from experiments.paper.untrained import published_size_parameters, similar_rule
 
 ROOT = Path(__file__).parents[2]
+CALLBACKS = [word for word in SHARED.split() if word.startswith("callbacks.")]
 
 
-def test_all_arms_are_valid_distinct_and_trained_alike():
-    arms = []
-    with initialize_config_dir(str(CONF), version_base="1.3"):
-        for arm in ARMS:
-            words = sweep_overrides(arm, "small", 3, [])[:-1]  # less the seeds
-            typed = [f"++{w}" if w.startswith(("analysis.", "trainer.")) else w for w in words]
-            arms.append(Settings.check(resolve(compose("config", typed))))
-            refuse_unread(arms[-1], words)
+@pytest.mark.parametrize("size", SIZES)
+def test_all_arms_are_valid_distinct_and_trained_alike(size):
+    arms = [dqg.compose(*arm_overrides(arm, size, [])) for arm in ARMS]
     assert len({arm.model_dump_json() for arm in arms}) == len(ARMS)
-    assert len({(arm.batch_size, arm.trainer["precision"]) for arm in arms}) == 1
+    assert len({(arm.batch_size, arm.trainer["max_epochs"], arm.patience) for arm in arms}) == 1
+    assert all(arm.optimizer.linear_decay and arm.graph["order"] == "chain" for arm in arms)
+    assert all(arm.patience == arm.trainer["max_epochs"] for arm in arms)
     assert not any(arm.backbone["word_features"] for arm in arms)
+
+
+def test_the_repeat_has_the_default_model_at_either_size():
+    assert dqg.compose(*arm_overrides("default", "small", [])).backbone == dqg.compose().backbone
+
+
+def test_a_run_is_scored_on_its_last_weights(train_run):
+    run = train_run(*CALLBACKS, "task=selection", "optimizer.maximize=true", "optimizer.lr=0.01")
+    scores = pd.read_csv(run / "metrics.csv")["val/selection_ap"].dropna().tolist()
+    assert scores[1] < scores[0]
+    assert json.loads((run / "metrics.json").read_text())["train/best_epoch"] == 2
+
+
+def test_the_examples_losses_add_up_to_the_runs(train_run):
+    run = train_run(*CALLBACKS, "trainer.max_epochs=1", "search.max_length=2")
+    losses, metrics = pd.read_csv(run / "losses.csv"), (run / "metrics.json").read_text()
+    per_word = losses["loss"].sum() / losses["words"].sum()
+    assert per_word == pytest.approx(json.loads(metrics)["test/loss_nll"], rel=1e-4)
 
 
 def test_every_arm_serves_a_claim_and_every_claim_has_its_arms():
@@ -41,10 +54,10 @@ def test_every_arm_serves_a_claim_and_every_claim_has_its_arms():
 
 
 def test_a_given_setting_replaces_the_studys_own():
-    words = sweep_overrides("joint", "published", 2, ["trainer.max_epochs=3"])
-    assert [word for word in words if "max_epochs" in word] == ["trainer.max_epochs=3"]
+    words = arm_overrides("joint", "published", ["trainer.max_epochs=3"])
+    assert [word for word in words if "max_epochs=" in word] == ["trainer.max_epochs=3"]
     with pytest.raises(SystemExit, match="would change what the arms compare"):
-        sweep_overrides("joint", "published", 2, ["labels=released"])
+        arm_overrides("joint", "published", ["labels=released"])
 
 
 def test_a_folder_without_the_splits_is_refused(tmp_path):
@@ -87,7 +100,7 @@ def test_make_paper_on_a_little_of_the_sample(tmp_path):
 
     assert make("joint") == 0
     trained = (out / "joint/0/checkpoints/best.ckpt").stat().st_mtime_ns
-    assert make("joint parsed-released") == 0
+    assert make("joint parsed-released --jobs 2") == 0
     assert (out / "joint/0/checkpoints/best.ckpt").stat().st_mtime_ns == trained
     assert make("joint", epochs=2) != 0
 
@@ -95,7 +108,9 @@ def test_make_paper_on_a_little_of_the_sample(tmp_path):
     table = pd.read_csv(page.with_suffix("") / "table7.csv", index_col="arm")
     mean = sum(each["test/rouge_l"] for each in scores) / 2
     assert table.loc["joint", "ROUGE-L"] == pytest.approx(mean, rel=1e-5)
-    assert "a run of parsed-released was best in its last epoch" in page.read_text()
+    claims = pd.read_csv(page.with_suffix("") / "intervals.csv", index_col=["claim", "arms"])
+    row = claims.sort_index().loc["GNNExplainer beats random (real model)", "parsed-released"]
+    assert (row["over examples low"] < row["value"]).all()
 
     drawn = {path.name for path in (out / "examples").iterdir()}
     assert {"table11.tex", "figure2.pdf", "figure5.pdf", "figure6.pdf"} <= drawn

@@ -4,6 +4,7 @@ import json
 import re
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -22,12 +23,13 @@ from experiments.paper import (
 )
 from experiments.paper.arms import ORIGINAL
 from experiments.paper.claims import CLAIMS
-from experiments.paper.findings import ROLES_FROM_THE_PARSE, find, find_all
+from experiments.paper.findings import COUNT, ROLES_FROM_THE_PARSE, find, find_all
 from experiments.paper.page import write_page
+from experiments.paper.resampled import ResampledRun
 from experiments.paper.runs import PARAMETERS, RULE, Run, Runs
 from experiments.paper.verdicts import FAILS, HOLDS, UNTOLD
 
-SCORES = ("selection_ap", "selection_f1", "selection_acc", "bleu4", "rouge_l")
+SCORES = ("selection_ap", "selection_f1", "selection_acc", "bleu4", "rouge_l", "loss_nll")
 SPLITS = ("train", "valid", "test")
 
 
@@ -36,9 +38,9 @@ def published_settings():
     return dqg.compose("experiment=paper").model_dump(mode="json")
 
 
-def write_arm(folder, arm, scores, best_epochs=(3, 3, 3), data="hash", finished=True, **config):
-    """Each seed has one value for all its test scores, and ends after five epochs."""
-    for seed, (score, best) in enumerate(zip(scores, best_epochs, strict=False)):
+def write_arm(folder, arm, scores, data="hash", finished=True, **config):
+    """Each seed has one value for all its test scores."""
+    for seed, score in enumerate(scores):
         settings = published_settings() | {
             "seed": seed,
             "batch_size": 128,
@@ -47,10 +49,9 @@ def write_arm(folder, arm, scores, best_epochs=(3, 3, 3), data="hash", finished=
             "trainer": {"precision": "32-true"},
         }
         record = {"finished": finished, "commit": None, "data": dict.fromkeys(SPLITS, data)}
-        training = {"train/best_epoch": best, "train/epochs": 5, "model/parameters": 9}
         files = {
             "run.json": record,
-            "metrics.json": {f"test/{name}": score for name in SCORES} | training,
+            "metrics.json": {f"test/{name}": score for name in SCORES} | {"model/parameters": 9},
             "data.json": {split: {"examples": 10} for split in SPLITS},
             RULE: {"average_precision": 20, "f1": 13, "accuracy": 70},
         }
@@ -77,27 +78,52 @@ def write_edge_probes(run, changes, controls):
     write_rows(run, "probes/edges", rows)
 
 
-def finding(folder, start, arm, versus=None):
+def finding(folder, start, arm, versus=None, row=0):
     claims = [claim for part in CLAIMS.values() for claim in part if claim.text.startswith(start)]
-    (claim,) = (claim for claim in claims if (claim.arm, claim.versus) == (arm, versus))
-    return find(claim, Runs(folder, 3))
+    claim = [claim for claim in claims if (claim.arm, claim.versus) == (arm, versus)][row]
+    return find(claim, runs := Runs(folder, 3), runs.read_as(ResampledRun))
 
 
 def test_two_arms_are_paired_by_seed(tmp_path):
     parsed, none = [50.0, 55.0, 60.0], [48.0, 53.2, 57.9]
     write_arm(tmp_path, ORIGINAL, parsed)
     write_arm(tmp_path, "edges-none", none)
-    _, estimate, verdict = finding(tmp_path, "Parsed edges", ORIGINAL, "edges-none")
+    _, estimate, verdict, *_ = finding(tmp_path, "Parsed edges", ORIGINAL, "edges-none")
     expected = stats.ttest_rel(parsed, none).confidence_interval()
     assert (estimate.low, estimate.high) == pytest.approx(expected)
     assert verdict.word == HOLDS
 
 
+def test_the_correction_takes_a_verdict_that_is_only_just_there(tmp_path):
+    write_arm(tmp_path, ORIGINAL, [52.0, 52.0, 52.0])
+    write_arm(tmp_path, "edges-none", [50.0, 50.5, 49.5])
+    write_arm(tmp_path, "edges-full", [50.0, 50.01, 49.99])
+    for versus, scores in (("edges-none", [2, 1.5, 2.5]), ("edges-full", [2, 1.99, 2.01])):
+        found = finding(tmp_path, "Parsed edges", ORIGINAL, versus)
+        assert found.verdict.word == HOLDS
+        assert found.survives == (stats.ttest_1samp(scores, 0).pvalue < 0.05 / COUNT)
+        assert found.survives == (versus == "edges-full")
+
+
+def test_the_interval_over_examples_is_that_of_the_paired_mean_over_seeds(tmp_path):
+    random = np.random.default_rng(0)
+    # An example's difficulty is shared by all runs, so that only a paired interval is narrow.
+    losses = random.normal(30, 8, 400) + random.normal(0, 1, (2, 3, 400))
+    for arm, own in zip(("joint", "joint-no-graph"), losses, strict=True):
+        write_arm(tmp_path, arm, (own.mean(1) / 10).tolist())
+        for seed, each in enumerate(own):
+            rows = {"id": range(400), "loss": each, "words": 10}
+            write_rows(tmp_path / arm / str(seed), "losses", rows)
+    found = finding(tmp_path, "The graph helps", "joint", "joint-no-graph", row=1).over_examples
+    saved = (losses[1] - losses[0]).mean(0) / 10
+    assert found.mean == pytest.approx(saved.mean())
+    assert found.high - found.mean == pytest.approx(1.96 * stats.sem(saved), rel=0.08)
+
+
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
-        ({"best_epochs": (3, 5, 3)}, "a run of joint-roles was best in its last epoch"),
-        ({"best_epochs": (3, 3)}, "runs of joint-roles are missing"),
+        ({"scores": [10, 10.2]}, "runs of joint-roles are missing"),
         ({"finished": False}, "runs of joint-roles are missing"),
         ({"graph": {"_target_": ROLES_FROM_THE_PARSE}}, "the roles are derived from the parse"),
         ({"graph": {"_target_": "a.real.Labeller"}}, None),
@@ -105,7 +131,7 @@ def test_two_arms_are_paired_by_seed(tmp_path):
 )
 def test_some_runs_cannot_tell_however_clear_the_interval(tmp_path, changes, reason):
     write_arm(tmp_path, "joint", [15, 15.1, 15.2])
-    write_arm(tmp_path, "joint-roles", [10, 10.2, 10.1], **changes)
+    write_arm(tmp_path, "joint-roles", **{"scores": [10, 10.2, 10.1]} | changes)
     verdict = finding(tmp_path, "The dependency graph", "joint", "joint-roles").verdict
     assert verdict == ((UNTOLD, reason) if reason else (HOLDS, ""))
 
@@ -149,9 +175,9 @@ def test_ids_that_look_like_numbers_stay_text(tmp_path):
 
 def test_arms_that_are_never_compared_may_differ(tmp_path):
     write_arm(tmp_path, ORIGINAL, [1, 2, 3], task="selection")
-    write_arm(tmp_path, "joint", [1, 2, 3], patience=1)
+    write_arm(tmp_path, "joint", [1, 2, 3], batch_size=64)
     table = conditions.settings(Runs(tmp_path, 3))
-    assert ["patience", "2", "1", ""] in table.lines
+    assert ["batch_size", "128", "64", "32"] in table.lines
 
 
 def test_labels_are_judged_beyond_the_control(tmp_path):
@@ -195,17 +221,19 @@ def test_the_page_reports_what_ran_and_says_what_is_missing(tmp_path, monkeypatc
     write_arm(tmp_path, "generation-only", [13, 13.2, 13.1])
     (tmp_path / PARAMETERS).write_text(json.dumps(published.TABLE_10))
     runs = Runs(tmp_path, 3)
-    write_page(runs, tmp_path / "results.md")
+    write_page(runs, tmp_path / "results.md", tmp_path / "copies")
     page = (tmp_path / "results.md").read_text()
 
-    assert "| Does content selection help the questions? | yes | 2.00 ± 0.25 |" in page
-    assert "| Do 8? | cannot be told (runs of parsed-question and heads-8 are missing) |" in page
+    assert "to select phrases improves the generated questions (BLEU-4: 2.00 ± 0.25;" in page
+    assert "9. It cannot be told whether the graph improves" in page
     assert "| batch_size | 128 | 32 |" in page
-    assert "| 15.53 | 9 | 3 of 5, 3 of 5, 3 of 5 |" in page
+    assert "| 15.53 | 9 |" in page
+    assert {path.suffix for path in (tmp_path / "results").iterdir()} == {".csv", ".png"}
+    assert (tmp_path / "copies" / "claims.tex").exists()
     assert "Not run: parsed-question, parsed-released, " in page
     assert "private" not in page
     words = [found.verdict.word for part in find_all(runs).values() for found in part]
-    assert f"1 hold, 0 fail and {len(words) - 1} cannot be told" in page
+    assert f"1 hold, 1 fail and {len(words) - 2} cannot be told" in page
     linked = re.findall(r"\]\((results/.*?)\)", page)
     assert linked
     assert all((tmp_path / path).is_file() for path in linked)
