@@ -15,6 +15,7 @@ EXACT_NODES, EXACT_EDGES = 300, 4000
 # In a long text, repeated names bring much of the graph within a node's reach. Explaining every
 # node would then cost the square of the size too.
 EXPLAINED_NODES = 100
+PICTURED_NODES = 100  # A picture of more is over a metre tall, and takes many seconds to draw.
 
 
 def why_not_exact(batches: Iterable[Batch]) -> str | None:

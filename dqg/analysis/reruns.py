@@ -18,8 +18,8 @@ from dqg.model.network import Network, Reading
 Unit = Literal["edges", "words"]
 
 # To bound memory, a pass holds at most this many examples, and this many words and edges together.
-EXAMPLES_PER_PASS, SIZE_PER_PASS = 32, 4096
-SUBWORD_SIZE = 4  # A transformer keeps far more per subword, for its gradient, than the GRU does.
+EXAMPLES_PER_PASS, SIZE_PER_PASS = 32, 16_384
+SUBWORD_SIZE = 16  # A transformer keeps far more per subword, for its gradient, than the GRU does.
 
 
 class Run(NamedTuple):

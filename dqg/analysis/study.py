@@ -11,7 +11,7 @@ from dqg.analysis.explainers import Explainer, GNNExplainer, Shapley, find_expla
 from dqg.analysis.explaining import Explained, View, explain_examples
 from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.heads import study_heads
-from dqg.analysis.limits import EXPLAINED_NODES, why_not_exact
+from dqg.analysis.limits import EXPLAINED_NODES, PICTURED_NODES, why_not_exact
 from dqg.analysis.outcomes import Judge
 from dqg.analysis.probing import Probing, unseen_labels
 from dqg.analysis.results import Row, Tables, full_precision, weightings
@@ -56,6 +56,12 @@ class Study:
         sample, ids = len(self.explained_rows), self.rows["id"].to_pylist()
         return self.rows.take([at for at, id in enumerate(ids) if at < sample or id in self.extras])
 
+    @property
+    def pictured(self) -> list[int]:
+        """The explained examples that get a picture: the first few, unless they are too large."""
+        nodes = lengths(self.explained_rows["nodes"])[: self.settings.pictures]
+        return np.flatnonzero(nodes <= PICTURED_NODES).tolist()
+
     def probe(self, in_depth: bool = True) -> Tables:
         """In depth adds the tables per tag and per head."""
         self._probing = Probing(self.frozen, self.probed_rows, self.settings)
@@ -92,6 +98,8 @@ class Study:
         )
         tables.add("graph_effect", effects)
         self.shown = self._with_extras()
+        if len(self.pictured) < min(settings.pictures, len(rows)):
+            tables.skipped["picture of some examples"] = f"they have over {PICTURED_NODES} nodes"
         tables.skipped |= self.left_out
         return tables
 

@@ -47,7 +47,7 @@ def write_explanations(folder: Path, study: Study) -> None:
     for view, found in study.explained.items():
         ran = list(found.links.get("explainer", [])) or [settings.explainer]
         names = settings.explainer if settings.explainer in ran else ran[0], settings.word_explainer
-        for example in range(min(settings.pictures, len(study.explained_rows))):
+        for example in study.pictured:
             target = likeliest(found.targets[found.targets["example"] == example])
             shown = Explanation.from_tables(found, target, *names, rows, study.frozen)
             stem = folder / PICTURES / f"{example}-{view}"

@@ -28,6 +28,13 @@ def test_a_study_leaves_it_out_and_says_why(make_frozen, rows, monkeypatch):
     assert "3 edges" in tables.skipped["deletion"]
 
 
+def test_a_large_example_gets_no_picture(make_frozen, rows, monkeypatch):
+    nodes = [len(each) for each in rows["nodes"]]
+    monkeypatch.setattr("dqg.analysis.study.PICTURED_NODES", min(nodes))
+    study = Study(make_frozen(), rows, AnalysisSettings(pictures=len(rows)))
+    assert study.pictured == [at for at, count in enumerate(nodes) if count == min(nodes)]
+
+
 def test_a_large_examples_nodes_are_its_likeliest_and_a_sample(make_frozen, rows, monkeypatch):
     view = View("selection", make_frozen())
 

@@ -90,6 +90,8 @@ def test_a_pretrained_model_is_timed_beside_the_plain_one(
 def test_the_fast_mode_is_timed_beside_ctranslate2(pretrained, stores, tmp_path, monkeypatch):
     GraphStore.write(tmp_path / "few", [stores["train"].take([0, 1])])
     monkeypatch.setattr(Workload, "store", GraphStore(tmp_path / "few"))
+    # The converter reads this, which bart-base's config has and the tiny model's lacks.
+    monkeypatch.setattr("transformers.BartConfig.normalize_before", False, raising=False)
     rows = time_fast_mode(Workload(None, tmp_path, repeats=1), *pretrained["bart"])
     assert [row.name for row in rows] == ["fast_in_batches", "fast_one_at_a_time"]
     for row in rows:
