@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,10 +36,15 @@ def read_documents(
     if path.suffix.lower() in READERS and path.is_file():
         raise DqgError(f"{path}: questions join two documents, so give the folder that holds them")
     if path.is_file() or (is_saved_dataset and any(path.glob("**/*.arrow"))):
-        return _from_data_file(path, summary, columns or {})
-    if columns:
+        documents = _from_data_file(path, summary, columns or {})
+    elif columns:
         raise DqgError("--column is for a data file, not a folder")
-    return _from_folder(path, summary)
+    else:
+        documents = _from_folder(path, summary)
+    # Reading the first at once refuses a useless path before any model is loaded.
+    if (first := next(documents, None)) is None:
+        raise DqgError(f"{path}: none of its documents could be read")
+    return chain([first], documents)
 
 
 def _from_folder(folder: Path, summary: Summary) -> Iterator[Document]:
@@ -67,10 +73,10 @@ def _files(folder: Path, summary: Summary) -> Iterator[Path]:
 
 
 def _title(path: Path, content: Content) -> str:
-    """A file's name serves as its title if the text says it too: "ada_reed", but not "doc_17"."""
+    """A file's name serves as its title if the text has it as a name: "ada_reed", not "notes"."""
     words = WORD.findall(path.stem)
     said = re.search(rf"\b{r'[ -]'.join(words)}\b", content.prose, re.IGNORECASE)
-    return said[0] if said and said[0][:1].isupper() else ""
+    return said[0] if said and len(words) > 1 and said[0][0].isupper() else ""
 
 
 def _from_data_file(path: Path, summary: Summary, columns: Mapping[str, str]) -> Iterator[Document]:

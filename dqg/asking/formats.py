@@ -28,7 +28,8 @@ LINE_ENDS_PARAGRAPH = re.compile(r"[.!?][\"'”’)]*\s*$")
 FRONT_MATTER = re.compile(r"---[ \t]*\r?\n.*?\n(?:---|\.\.\.)[ \t]*\r?\n", re.DOTALL)
 FRONT_TITLE = re.compile(r"""^title:\s*["']?(.+?)["']?\s*$""", re.MULTILINE)
 LINK_TARGET = re.compile(r"\](?:\((?:[^()]|\([^()]*\))*+\)|\[[^\]]*\])?|>")
-BROKEN_WORD = re.compile(r"(?<=[a-z])[-‐\N{SOFT HYPHEN}] *\n(?=[a-z])")
+BROKEN_WORD = re.compile(r"\b(\w*[a-z])[-‐\N{SOFT HYPHEN}] *\n([a-z]+)")
+COMPOUND = re.compile(r"\b\w+-\w+")
 ACCENTED = re.compile(r"\w[\u0300-\u036f]+")
 LIGATURE = re.compile("[ﬀ-ﬆ]")
 NOT_PROSE = "head script style template noscript nav footer aside pre svg button select"
@@ -120,10 +121,12 @@ def read_html(path: Path) -> Content:
         page = lxml.html.document_fromstring(_decode(path).encode(), parser)
     except ParserError:  # The page is empty.
         return from_text("")
-    headings = [*page.iter("h1"), *page.iter("title")]
-    title = " ".join(headings[0].text_content().split()) if headings else ""
+    in_head = list(page.iter("title"))
     for element in list(page.iter(*NOT_PROSE.split())):
         element.drop_tree()
+    # A heading in the page's own header is the name of the site.
+    headings = page.xpath("//main//h1 | //article//h1") or page.xpath("//h1[not(ancestor::header)]")
+    title = " ".join((headings or in_head)[0].text_content().split()) if headings or in_head else ""
     for element in page.iter("br"):
         element.tail = f" {element.tail or ''}"
     mark = "\N{PARAGRAPH SEPARATOR}"
@@ -147,14 +150,25 @@ def read_pdf(path: Path) -> Content:
     if not text.strip():
         raise DqgError(f"{path}: the PDF has no text; if it is a scan, run OCR on it first")
     text = LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return from_text(BROKEN_WORD.sub("", text.replace("\f", "\n")))
+    compounds = set(COMPOUND.findall(_within_limit(text, path)))
+
+    def mend(found: re.Match[str]) -> str:
+        """The hyphen stays if the word has it elsewhere too, as "well-known" may."""
+        hyphenated = "-".join(found.groups())
+        return hyphenated if hyphenated in compounds else "".join(found.groups())
+
+    return from_text(BROKEN_WORD.sub(mend, text.replace("\f", "\n")))
+
+
+def _within_limit(text: str, path: Path) -> str:
+    if len(text) > MAX_CHARACTERS:
+        raise DqgError(f"{path}: over the limit of {MAX_CHARACTERS:,} characters; split it")
+    return text
 
 
 def _decode(path: Path) -> str:
     with open_text(path, newline="") as file:
-        text = file.read(MAX_CHARACTERS + 1)
-    if len(text) > MAX_CHARACTERS:
-        raise DqgError(f"{path}: over the limit of {MAX_CHARACTERS:,} characters; split it")
+        text = _within_limit(file.read(MAX_CHARACTERS + 1), path)
     if "\0" in text:
         raise DqgError(f"{path}: it has NUL bytes, which text has not; save it in UTF-8")
     if stray := STRAY_BYTE.search(text):

@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 
 BATCH_SIZE = 8  # chains; small, so that the first questions come soon and `count` wastes little
 NO_PLANS = (
-    "This model was trained without plans, so it can't be told which phrases to ask through, and "
-    "more of its questions will be dropped. experiment=questions trains one with plans."
+    "This model was trained without plans, so it is not told which phrases to ask through. The "
+    "checks are the same. experiment=questions trains one with plans."
 )
 
 Record = dict[str, Any]
@@ -77,6 +77,7 @@ class Questions(Iterator[Record]):
                     summary.printed += 1
                     record = self._record(draft.chain, question)
                     yield record if self._filter else record | {"reasons": reasons}
+        summary.is_exhausted = True
 
     def _record(self, chain: Chain, question: Question) -> Record:
         facts = chain.clue.fact, chain.asked.fact

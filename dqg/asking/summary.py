@@ -15,6 +15,7 @@ class Summary:
     asked: int = 0  # the chains that the model was given
     kept: int = 0
     printed: int = 0  # the same as `kept`, unless the filter is off
+    is_exhausted: bool = False  # every chain has had its turn
     reasons: Counter[str] = field(default_factory=Counter)  # a question can have several
     sources: set[int] = field(default_factory=set, repr=False)  # documents that were printed from
 
@@ -31,7 +32,7 @@ class Summary:
             lines[-1] += f"; those printed draw on {len(self.sources):,} documents"
         if self.reasons:
             lines.append(f"Reasons: {_listing(self.reasons)}")
-        if self.printed < (self.wanted or 1):
+        if self.is_exhausted and self.printed < (self.wanted or 1):
             lines.append(f"{self._shortfall()}: {self._cause()}.")
         return "\n".join(lines)
 

@@ -52,9 +52,12 @@ class SpanAnswerer:
 
     def __init__(self, name: str, device: torch.device | None = None) -> None:
         if find_spec("transformers") is None:
-            raise DqgError("Answering needs the transformers extra: pip install 'dqg[transformers]'")
-        from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+            raise DqgError(
+                "Answering needs the transformers extra: pip install 'dqg[transformers]'"
+            )
+        from transformers import AutoModelForQuestionAnswering, AutoTokenizer, logging
 
+        logging.disable_progress_bar()
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(name)
             model, loading = AutoModelForQuestionAnswering.from_pretrained(

@@ -66,6 +66,7 @@ def test_questions_are_made_as_they_are_taken_and_count_stops_them(scripted, fol
     scripted.plans.clear()
     questions = dqg.ask(scripted, folder, reader=reader, filter=False, count=2)
     assert (next(questions), len(scripted.plans)) == (whole[0], 1)
+    assert "Only" not in str(questions.summary)  # It was stopped, and did not run out.
     assert (list(questions), len(scripted.plans)) == (whole[1:2], 2)
     assert "Only" not in str(questions.summary)
 

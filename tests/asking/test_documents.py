@@ -65,21 +65,25 @@ def test_markdown_is_read_as_it_is_shown_and_quoted_as_it_is_written(tmp_path):
 
 def test_a_page_gives_its_prose_only(tmp_path):
     page = """<?xml version="1.0" encoding="utf-8"?><html><head><title>Site</title></head><body>
-        <nav>Ben Hale sold Norvia Bank.</nav><script>x = 1</script><h1>Banks</h1>
+        <nav><h1>Blog</h1>Ben Hale sold Norvia Bank.</nav>
+        <script>x = 1</script><h1>Banks</h1>
         <div>Menu</div><p>Ren&eacute;e <b>Reed</b> founded<br>Norvia Bank in 1990.</p>"""
     (tmp_path / "a.html").write_text(page)
     assert evidence(tmp_path) == ("Banks", len("Banks\n\nMenu\n\n"), SENTENCE)
 
 
 def test_a_pdf_gives_its_text_with_broken_words_made_whole(tmp_path):
-    (tmp_path / "a.pdf").write_bytes(pdf("Renée Reed foun-", "ded Norvia Bank in 1990."))
+    lines = "Renée Reed foun-", "ded Norvia Bank in 1990. It is well-", "known, very well-known."
+    (tmp_path / "a.pdf").write_bytes(pdf(*lines))
     assert evidence(tmp_path) == ("", 0, SENTENCE)
+    assert read(tmp_path)[0][0].content.text.count("well-known") == 2
 
 
 @pytest.mark.parametrize(
     ("name", "text", "title"),
     [
         ("ada_reed.txt", "Ada Reed is a banker.", "Ada Reed"),
+        ("notes.txt", "Notes are due.", ""),
         ("doc_17.txt", "Ada Reed is a banker.", ""),
         ("a.txt", "A bank opens\nAda Reed has opened a bank in the north of Oslo.", "A bank opens"),
         ("a.txt", "On Monday the banker Ada\nReed opened a bank in Oslo.", ""),
@@ -100,6 +104,12 @@ def test_an_unreadable_file_is_named_and_the_rest_are_read(folder, caplog):
     assert sources == ["empty.html", "hale.html", "reed.txt", "firms/norvia.md"]
     assert (summary.documents, len(summary.unreadable), summary.other_files) == (4, 4, {".png": 1})
     assert all(name in caplog.text for name in [*bad, "gone.txt", "OCR"])
+
+
+def test_a_folder_of_which_nothing_can_be_read_is_refused(tmp_path):
+    (tmp_path / "scan.pdf").write_bytes(pdf())
+    with pytest.raises(DqgError, match="none of its documents"):
+        read_documents(tmp_path, Summary())
 
 
 def test_a_data_file_of_any_layout_needs_no_answers(tmp_path):
