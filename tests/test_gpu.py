@@ -14,8 +14,6 @@ import dqg
 from dqg.analysis.frozen import fixed_subset
 from dqg.analysis.study import Study
 from dqg.config.composing import CONF
-from dqg.model.gru import AdditiveAttention
-from dqg.model.kernels import replay
 from dqg.model.loss import loss_terms
 from dqg.runs import checkpoint
 from dqg.runs.names import LAST
@@ -66,54 +64,6 @@ def test_loss_and_gradients(models, stores):
         return means | dict(zip(weights, gradients, strict=True))
 
     assert_close(*map(measure, models), atol=1e-4, rtol=1e-3, check_device=False)
-
-
-def gradients_in_training(model, batches, precision=None):
-    """Of the sum of the batches' losses, in one backward pass."""
-    network = model.network.train()
-    with torch.autocast(model.device.type, precision, enabled=bool(precision)):
-        terms = [loss_terms(network(batch), batch).values() for batch in batches]
-    loss = sum(total / count for own in terms for total, count in own)
-    return loss, *torch.autograd.grad(loss, list(network.parameters()))
-
-
-@pytest.mark.parametrize("precision", [None, torch.bfloat16])
-def test_a_replayed_decoder_trains_as_the_plain_one(device, make_model, stores, precision):
-    fast, plain = (make_model(*NO_DROPOUT, f"kernels={on}").to(device) for on in (True, False))
-    batches = [fast.collate(stores["train"].take(range(n, n + 8))).to(device) for n in range(6)]
-    # Two calls before one backward pass must not overwrite each other's activations.
-    for step in [*([batch] for batch in batches), batches[:2], batches[3:4]]:
-        ours, theirs = (gradients_in_training(each, step, precision) for each in (fast, plain))
-        assert_close(ours, theirs, **dict.fromkeys(("atol", "rtol"), 3e-2 if precision else 1e-4))
-        for model in (fast, plain):  # A recording must read the weights as they are now.
-            for weight, gradient in zip(model.network.parameters(), theirs[1:], strict=True):
-                weight.data -= 0.3 * gradient
-    recorder = replay._recorders.get(fast.network.backbone.decoder.replay)
-    assert bool(recorder and recorder.recordings) == (device == "cuda")
-
-
-class Tempered(AdditiveAttention):
-    temperature = 1.0
-
-    def score(self, query, keys, coverage):
-        return super().score(query, keys, coverage) / self.temperature
-
-
-class Asking(AdditiveAttention):
-    def score(self, query, keys, coverage):
-        return super().score(query, keys, coverage) * (1 + query.mean().item())
-
-
-@pytest.mark.parametrize("kind", [Tempered, Asking])
-def test_replaying_follows_what_python_decides(device, make_model, stores, kind):
-    models = [make_model(*NO_DROPOUT, f"kernels={on}").to(device) for on in (True, False)]
-    for step in range(6):
-        batch = models[0].collate(stores["train"].take(range(step, step + 8))).to(device)
-        for model in models:
-            attention = model.network.backbone.decoder.attention
-            attention.__class__, attention.temperature = kind, 1.0 if step < 3 else 0.1
-        found = (gradients_in_training(model, [batch]) for model in models)
-        assert_close(*found, atol=1e-4, rtol=1e-4)
 
 
 def test_questions(models):

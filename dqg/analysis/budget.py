@@ -3,14 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-import torch
 
 EDGES_PER_EXAMPLE = 128  # Beyond this on average, as in full graphs, a pass takes fewer examples.
-GPU_FACTOR = 16  # A CPU is fastest on passes that fit in its cache, and a GPU on far larger ones.
-
-
-def on_device(budget: int, device: torch.device) -> int:
-    return budget * GPU_FACTOR if device.type == "cuda" else budget
 
 
 def within_budget(costs: np.ndarray, budget: int) -> Iterator[slice]:

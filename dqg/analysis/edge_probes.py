@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dqg.analysis.budget import EDGES_PER_EXAMPLE, on_device, within_budget
+from dqg.analysis.budget import EDGES_PER_EXAMPLE, within_budget
 from dqg.analysis.copies import copy_examples, copy_items
 from dqg.analysis.frozen import FrozenModel
 from dqg.analysis.hashed_random import rank_within, uniform
@@ -134,10 +134,9 @@ def _in_passes(jobs: Tensor, batch: Batch) -> Iterator[Tensor]:
     graphs = batch.graphs
     edges = graphs.batch[graphs.edge_index[0]].bincount(minlength=len(batch))
     # Batches are small when their passages are long, so a small batch allows fewer copies.
-    most = on_device(COPIES_PER_PASS, jobs.device)
-    copies = min(most, 4 * len(batch))
+    copies = min(COPIES_PER_PASS, 4 * len(batch))
     if isinstance(batch.source, SubwordSource):  # Its decoder holds all logits at once.
         copies = min(copies, max(1, SUBWORDS_PER_PASS // batch.question.size(1)))
     for group in jobs.split(copies):
         costs = edges[group[:, 0]].cpu().numpy()
-        yield from (group[run] for run in within_budget(costs, most * EDGES_PER_EXAMPLE))
+        yield from (group[run] for run in within_budget(costs, COPIES_PER_PASS * EDGES_PER_EXAMPLE))

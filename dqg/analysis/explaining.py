@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 from torch_geometric.utils import scatter
 
-from dqg.analysis.budget import on_device
 from dqg.analysis.explainers import Explainer
 from dqg.analysis.fidelity import measure_fidelity
 from dqg.analysis.frozen import FrozenModel, redraw
@@ -43,8 +42,6 @@ class View:
 
     @property
     def batch_size(self) -> int:
-        if self.name == "selection":
-            return on_device(16, self.frozen.device)
         return 256 if self.stand_in else 16
 
     @property

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch_geometric.utils import scatter
 
-from dqg.analysis.budget import on_device, within_budget
+from dqg.analysis.budget import within_budget
 from dqg.analysis.fields import Fields, Neighbourhoods, Ring
 from dqg.analysis.links import Links
 from dqg.analysis.pruning import encode_targets
@@ -75,8 +75,7 @@ class NodePredictions:
         if nodes is None:
             nodes = torch.arange(self.graphs.num_nodes, device=self.inputs.device)
         edges = self.neighbourhoods.sizes()[nodes.cpu().numpy()]
-        budget = on_device(self.classifier.edges_per_pass, nodes.device)
-        for number, part in enumerate(within_budget(edges + 1, budget)):
+        for number, part in enumerate(within_budget(edges + 1, self.classifier.edges_per_pass)):
             targets = NodeTargets(self, nodes[part], self.neighbourhoods.fields(nodes[part]))
             if number == 0:
                 self._require_same_predictions(targets)

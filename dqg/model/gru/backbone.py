@@ -18,7 +18,6 @@ from dqg.model.gru.attention import DecoderAttention
 from dqg.model.gru.decoder import Decoder, DecoderStepper
 from dqg.model.gru.embedding import DEVIATION
 from dqg.model.gru.encoder import Encoder
-from dqg.model.gru.rounding import at_round_lengths
 from dqg.model.guided_search import guided_search
 from dqg.model.intervention import Intervention
 from dqg.model.search import Hypotheses
@@ -91,12 +90,7 @@ class GRUBackbone(Backbone):
         return self.encoder(source, intervention)
 
     def likelihood(self, memory: Memory, question: Tensor, smoothing: bool = False) -> Likelihood:
-        def decode(memory: Memory, question: Tensor) -> Likelihood:
-            return self.decoder(memory, question, self.encoder.embedding, smoothing)[0]
-
-        if self.decoder.replay.applies_to(question):
-            return at_round_lengths(decode, memory, question)
-        return decode(memory, question)
+        return self.decoder(memory, question, self.encoder.embedding, smoothing)[0]
 
     def trace(self, memory: Memory, question: Tensor) -> Trace:
         return self.decoder(memory, question, self.encoder.embedding)[1]

@@ -24,7 +24,6 @@ from dqg.model.gru.attention import DecoderAttention
 from dqg.model.gru.cues import CUES, next_cues
 from dqg.model.gru.embedding import WordEmbedding
 from dqg.model.gru.readout import TINY, Readout
-from dqg.model.kernels.replay import Replay
 
 
 class Encoded(NamedTuple):
@@ -76,7 +75,7 @@ class Decoder(nn.Module):
             tied,
             readout_dropout,
         )
-        self.ops, self.replay = kernels.Functional(), Replay()
+        self.ops = kernels.Functional()
 
     def start(self, memory: Memory) -> tuple[Encoded, State]:
         source, document = memory.source, memory.document
@@ -118,24 +117,20 @@ class Decoder(nn.Module):
     def read_out(self, embedded: Tensor, state: State) -> tuple[Tensor, Tensor]:
         return self.readout(torch.cat([embedded, state.hidden, state.context], dim=2))
 
-    def unroll(self, words: Tensor, embedded: Tensor, state: State, source: Encoded) -> State:
-        """The state after each of the words [B, T]. The T steps take the place of K."""
-        states = []
-        inputs = zip(words.split(1, dim=1), embedded.split(1, dim=1), strict=True)
-        with kernels.loop():
-            for position, (word, embedding) in enumerate(inputs):
-                state = self.step(position, word, embedding, state, source)
-                states.append(state)
-        return State(*(torch.cat(parts, dim=1) for parts in zip(*states, strict=True)))
-
     def forward(
         self, memory: Memory, question: Tensor, table: WordEmbedding, smoothing: bool = False
     ) -> tuple[Likelihood, Trace]:
         """Teacher forcing: each step reads the previous word of the given question [B, T]."""
         source, state = self.start(memory)
         previous = F.pad(question[:, :-1], (1, 0), value=START)
-        embedded = self.embed(previous, source, table)
-        steps = self.replay(self.unroll, previous, embedded, state, source)
+        embedded, states = self.embed(previous, source, table), []
+        inputs = zip(previous.split(1, dim=1), embedded.split(1, dim=1), strict=True)
+        with kernels.loop():
+            for position, (word, embedding) in enumerate(inputs):
+                state = self.step(position, word, embedding, state, source)
+                states.append(state)
+        # The T steps now take the place of the K hypotheses.
+        steps = State(*(torch.cat(parts, dim=1) for parts in zip(*states, strict=True)))
 
         pooled, gate = self.read_out(embedded, steps)
         on_word = (steps.attention * (question.unsqueeze(2) == source.extended.unsqueeze(1))).sum(2)
