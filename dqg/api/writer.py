@@ -152,6 +152,8 @@ class Writer:
         report_narrowing(examples)
         graphs = self.builder.build(examples)
         named = named_plans(graphs, through)
+        if any(g.nodes[n].in_answer for g, plan in zip(graphs, named, strict=True) for n in plan):
+            log.warning("A phrase in `through` holds the answer, so the question may give it away")
         if distinct is None:
             n_best = 1 if n_best is None else n_best
             return self.questions_for(examples, n_best, graphs=graphs, plans=named)

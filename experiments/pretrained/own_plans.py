@@ -14,7 +14,7 @@ from experiments.pretrained.runs import read_lines
 from experiments.pretrained.scores import measure_answers, score_table, show
 from experiments.pretrained.searches import Searches
 
-THRESHOLDS = (0.7, 0.5, 0.3)  # The selector's plan has the nodes that are likelier than this.
+THRESHOLDS = (0.7, 0.5)  # The selector's plan has the nodes that are likelier than this.
 METRICS = ("bleu4", "rouge_l", "qa_f1", "gives_answer")
 BASELINE, UPPER_BOUND = "no plan", "upper bound: the gold question's nodes"
 
@@ -48,7 +48,7 @@ def main(
     systems = {name: [own[0].text for own in found] for name, found in by_plan.items()}
     systems["agreement of one search's beams"] = list(map(most_agreed, by_plan[BASELINE]))
     pooled = ([q for own in each for q in own] for each in zip(*by_plan.values(), strict=True))
-    systems["agreement of all four searches"] = list(map(most_agreed, pooled))
+    systems["agreement of all three searches"] = list(map(most_agreed, pooled))
     gold = [[n for n, node in enumerate(g.nodes) if node.relevant] for g in searches.graphs]
     systems[UPPER_BOUND] = [own[0].text for own in beams(gold[: len(lines)])]
 

@@ -51,6 +51,7 @@ def test_nodes_are_named_by_text_or_number(graph):
     assert list(map(graph.text, named("FERRIES"))) == ["ferries"]
     assert "1990" in graph.text(*named("1990")) and "pupils" in graph.text(*named("2"))
     assert named(3) == [graph.nodes[3]]
+    assert sorted(map(graph.text, named("builds ferries"))) == ["builds", "ferries"]
     (repeated,) = named("Ada Reed")
     assert not graph.title_mask[repeated.tokens[0]]
     for name, message in [("Bergen", "matches 0 nodes"), ("an", "give a number"), (99, "0 nodes")]:
@@ -155,3 +156,10 @@ def test_of_a_plans_beams_the_one_least_like_earlier_questions_is_taken():
         ]
     )
     assert distinct_questions([[first], [first], [alike, other]]) == [first, other]
+
+
+def test_a_plan_that_names_the_answer_gets_a_warning(model, caplog):
+    model.generate(CONTEXT, "Oslo", through="ferries")
+    assert "give it away" not in caplog.text
+    model.generate(CONTEXT, "Oslo", through="Oslo")
+    assert "give it away" in caplog.text
