@@ -11,19 +11,17 @@ from experiments.paper.arms import ARMS, REPEATS
 # Every arm takes the same steps, with a rate that rises for 50 and then falls to zero, and is
 # scored on its last weights. Stopping early would add the chance of when a run happens to stop.
 SHARED = (
-    "graph.order=chain batch_size=128 optimizer.warmup_steps=50 optimizer.linear_decay=true "
-    "optimizer.plateau_decay=1 optimizer.average_decay=0 trainer.gradient_clip_val=1 "
+    "graph.order=chain optimizer.warmup_steps=50 optimizer.linear_decay=true "
+    "optimizer.plateau_decay=1 optimizer.average_decay=0 trainer.precision=32-true "
     "patience=${trainer.max_epochs} trainer.check_val_every_n_epoch=${trainer.max_epochs} "
     "callbacks.last._target_=experiments.paper.callbacks.KeepLastWeights "
     "callbacks.losses._target_=experiments.paper.callbacks.ExampleLosses"
 )
 SIZES = {
-    "published": "experiment=paper trainer.max_epochs=6 optimizer.lr=2e-3",
-    "small": "experiment=paper_small trainer.max_epochs=12 trainer.precision=32-true",
+    "published": "experiment=paper trainer.max_epochs=12",
+    "small": "experiment=paper_small trainer.max_epochs=12",
 }
-# The selector overfits far sooner than the decoder. The rates were chosen on hotpot-mini's valid.
-SELECTION_RATES = {"published": "optimizer.lr=5e-4", "small": "optimizer.lr=2e-3"}
-DEFAULT_MODEL = "trainer.max_epochs=6 optimizer.lr=2e-3"
+DEFAULT_MODEL = "trainer.max_epochs=6"
 
 
 def data_overrides(data: str) -> list[str]:
@@ -46,10 +44,8 @@ def arm_overrides(arm: str, size: str, given: Sequence[str]) -> list[str]:
     for word in given:
         if re.match(r"\W*(model|heads|graph|task|edges|labels|seed)[.=]", word):
             sys.exit(f"{word} would change what the arms compare")
-    own = (ARMS | REPEATS)[arm]
     model = DEFAULT_MODEL if arm in REPEATS else SIZES[size]
-    rate = SELECTION_RATES[size] if "task=selection" in own else ""
-    words = [*f"{model} {SHARED} {rate} {own}".split(), *given]
+    words = [*f"{model} {SHARED} {(ARMS | REPEATS)[arm]}".split(), *given]
     return list({word.partition("=")[0]: word for word in words}.values())
 
 
