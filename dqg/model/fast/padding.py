@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_map_only
 
 # By name, the operations whose last bit can depend on a tensor's shape or on a place within it.
 PRODUCTS = {"matmul", "__matmul__", "mm", "bmm", "addmm", "baddbmm", "einsum", "linear"}
@@ -29,14 +28,18 @@ class SameAsAlone(TorchFunctionMode):
         kwargs = kwargs or {}
         if func is F.scaled_dot_product_attention and len(args) > 3:
             return _each_alone(*args, **kwargs)
-        if getattr(func, "__name__", None) not in SENSITIVE:
+        sensitive = getattr(func, "__name__", None) in SENSITIVE and kwargs.get("out") is None
+        if not (sensitive and any(map(_is_single, args))):
             return func(*args, **kwargs)
-        args, kwargs = tree_map_only(Tensor, _retype(torch.float32, torch.float64), (args, kwargs))
-        return tree_map_only(Tensor, _retype(torch.float64, torch.float32), func(*args, **kwargs))
+        return func(*map(_double, args), **{key: _double(kwargs[key]) for key in kwargs}).float()
 
 
-def _retype(old: torch.dtype, new: torch.dtype) -> Callable[[Tensor], Tensor]:
-    return lambda tensor: tensor.to(new) if tensor.dtype == old else tensor
+def _double(value: Any) -> Any:
+    return value.double() if _is_single(value) else value
+
+
+def _is_single(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.dtype == torch.float32
 
 
 def _each_alone(

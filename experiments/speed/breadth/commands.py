@@ -19,7 +19,7 @@ ASKED = 5  # questions from `dqg ask`
 
 def time_training(inputs: Inputs, folder: Path) -> Row:
     """One step, and the scores. It leaves a run, though one whose questions are noise."""
-    data = files(train=inputs.few, valid=inputs.few)
+    data = files(train=inputs.few_train, valid=inputs.few)
     settings = ["trainer.max_epochs=1", "analysis=off", "test=false", f"hydra.run.dir='{folder}'"]
     return _time("train", inputs.few, "train", *data, *settings)
 
@@ -77,11 +77,11 @@ def time_asking(inputs: Inputs, run: Path) -> Iterator[Row]:
 
 def _prepare(inputs: Inputs, file: Path) -> Row:
     where = f"hydra.run.dir='{_results(inputs, 'prepare', file)}'"
-    return _time("prepare", file, "prepare", *files(train=file, valid=file), where)
+    return _time("prepare", file, "prepare", *files(train=inputs.few_train, valid=file), where)
 
 
 def _trained(name: str, inputs: Inputs, run: Path, file: Path, *settings: str) -> Row:
-    data = files(train=inputs.few, valid=file)
+    data = files(train=inputs.few_train, valid=file)
     where = f"checkpoint='{run}'", "split=valid", f"hydra.run.dir='{_results(inputs, name, file)}'"
     return _time(name, file, name.split()[0], *data, *where, *settings)
 

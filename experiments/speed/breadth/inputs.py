@@ -18,6 +18,7 @@ WORDS = (600, 1200, 2400)
 @dataclass(frozen=True)
 class Inputs:
     train: Path
+    few_train: Path
     few: Path
     many: Path
     long: Path  # with ten paragraphs to an example, when read with its distractors
@@ -34,6 +35,7 @@ class Inputs:
             long = [records[0] | {"context": passages[:PARAGRAPHS]}]
         return cls(
             folder / "train.jsonl",
+            _write(scratch / "few-train.jsonl", read_records(folder / "train.jsonl", FEW)),
             _write(scratch / "few.jsonl", records[:FEW]),
             _write(scratch / "many.jsonl", records),
             _write(scratch / "long.jsonl", long),
