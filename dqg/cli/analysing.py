@@ -63,7 +63,7 @@ def explain(
     """
     if lines:
         study.extras = worst_and_best(study, lines)
-    tables = study.explain()
+    tables = study.explain(in_depth="fidelity" not in study.left_out)
     _write(folder.path / EXPLANATIONS, tables, study)
     write_explanations(folder.path / EXPLANATIONS, study)
     if "fidelity" in tables:

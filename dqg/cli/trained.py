@@ -101,7 +101,10 @@ def _only_explain(study: Study, typed: dict[str, Any]) -> None:
     quick = [name for name in study.settings.explainers if name != "gnnexplainer"]
     _unless_typed(study, typed, check_examples=0, stand_in_examples=0)
     asked = {"checks": "check_examples=10", "stand_in": "stand_in_examples=4000"}
-    if len(study.explained_rows) < FEW_EXAMPLES and study.settings.explainer != "gnnexplainer":
+    few = len(study.explained_rows) < FEW_EXAMPLES
+    if few and "stand_in_examples" not in typed:
+        asked["fidelity"] = asked["checks"]
+    if few and study.settings.explainer != "gnnexplainer":
         _unless_typed(study, typed, explainers=quick)
         asked["gnnexplainer"] = "explainers=[gnnexplainer,...]"
     for part, setting in asked.items():

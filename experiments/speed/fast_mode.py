@@ -100,4 +100,4 @@ def _sources(model: Model, rows: pa.RecordBatch) -> list[list[str]]:
     subwords = subwords_of(model.vocabulary.pretrained)
     ids = cast(PretrainedBackbone, model.network.backbone).ids
     own = (ids(torch.tensor(example.source)).tolist() for example in subwords.spell(rows))
-    return [[subwords.tokenizer.id_to_token(id) for id in source] for source in own]
+    return [[str(subwords.tokenizer.id_to_token(id)) for id in source] for source in own]

@@ -81,7 +81,7 @@ def test_a_few_examples_get_only_the_quick_parts(run_dqg, trained, tmp_path):
     explainers = set(pd.read_csv(folder / "links.csv")["explainer"])
     assert explainers == {"deletion", "integrated_gradients", "attention", "random"}
     skipped = (folder / "skipped.txt").read_text()
-    assert all(f"No {part}: " in skipped for part in ("gnnexplainer", "checks", "stand_in"))
+    assert all(f"No {part}: " in skipped for part in ("gnnexplainer", "fidelity", "stand_in"))
 
 
 @pytest.mark.parametrize(

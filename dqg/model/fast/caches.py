@@ -6,7 +6,7 @@ stands in for `F.scaled_dot_product_attention` on what it holds.
 Shapes: R rows (the beams of all examples), H heads of size d, T new subwords and L keys.
 """
 
-from typing import Any
+from typing import Any, cast
 from weakref import proxy
 
 import torch
@@ -57,18 +57,20 @@ class _QuestionLayer(DynamicLayer):
     def get_seq_length(self) -> int:
         return self.length
 
-    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+    def update(
+        self, key_states: Tensor, value_states: Tensor, *args: Any, **kwargs: Any
+    ) -> tuple[Tensor, Tensor]:
         """Store [R, H, T, d]. Return each row's keys [R, H, L, d], and the store of values."""
-        cache, (rows, heads, steps, size) = self.cache, keys.shape
+        cache, (rows, heads, steps, size) = self.cache, key_states.shape
         if not self.length:
-            self.store = keys.new_empty(2, self.capacity, heads, size)
-            self.keys, self.values = self.store.view(2, -1, size)
+            self.store = key_states.new_empty(2, self.capacity, heads, size)
+            self.all_keys, self.all_values = self.store.view(2, -1, size)
         self.length += steps
         if self.length > cache.places.size(1):  # The first layer does this for all of them.
             cache.extend(steps, heads)
         newest = self.store[:, cache.newest].view(2, rows, steps, heads, size).transpose(2, 3)
-        torch.stack([keys, values], out=newest)
-        return F.embedding(cache.by_head, self.keys), self.values
+        torch.stack([key_states, value_states], out=newest)
+        return F.embedding(cache.by_head, self.all_keys), self.all_values
 
 
 class SourceCache(Cache):
@@ -85,10 +87,11 @@ class SourceCache(Cache):
         """One example at a time. Its beams take the place of the steps, as they share its keys."""
         rows, heads, steps, size = query.shape
         queries = query.transpose(1, 2).reshape(len(self.active), 1, -1, heads, size)
-        sources, outputs = self.layers[layer].sources, []
+        sources, outputs = cast(_SourceLayer, self.layers[layer]).sources, []
         for example, own in zip(self.active, queries.transpose(2, 3).unbind(), strict=True):
             both, bias = sources[example]
-            output = F.scaled_dot_product_attention(own, *both.float().unbind(), bias, scale=scale)
+            keys, values = both.float().unbind()
+            output = F.scaled_dot_product_attention(own, keys, values, bias, scale=scale)
             outputs.append(output.transpose(1, 2))
         return torch.cat(outputs).view(rows, steps, heads, size)
 
@@ -98,11 +101,14 @@ class _SourceLayer(DynamicLayer):
         super().__init__()
         self.biases = biases
 
-    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+    def update(
+        self, key_states: Tensor, value_states: Tensor, *args: Any, **kwargs: Any
+    ) -> tuple[Tensor, Tensor]:
         """Split [1, H, all subwords, d] by example. `attend` reads only those parts."""
         lengths = [bias.size(3) for bias in self.biases]
-        parts = zip(keys.split(lengths, 2), values.split(lengths, 2), self.biases, strict=True)
+        keys, values = key_states.split(lengths, 2), value_states.split(lengths, 2)
+        parts = zip(keys, values, self.biases, strict=True)
         # Each step reads them all from main memory, which takes half as long in 16 bits.
         self.sources = [(torch.stack(both).half(), bias) for *both, bias in parts]
-        self.keys = self.values = keys.new_empty(1, 0)
+        self.keys = self.values = key_states.new_empty(1, 0)
         return self.keys, self.values

@@ -68,7 +68,10 @@ class Inputs:
 def read_long(path: Path) -> list[tuple[list[dict[str, str]], str]]:
     """Each example's whole paragraphs, and its answer."""
     return [
-        ([{"title": passage.title, "text": passage.text} for passage in item.passages], item.answer)
+        (
+            [{"title": passage.title or "", "text": passage.text} for passage in item.passages],
+            item.answer,
+        )
         for item in read_examples(path, ReadOptions("paragraphs"))
         if isinstance(item, Example)
     ]
