@@ -15,7 +15,7 @@ from dqg.config.analysis import AnalysisSettings
 from dqg.metrics.selection import METRIC_KEYS
 
 EPOCH_RESAMPLES = 200
-LOGGED_LABELS = 8
+LOGGED_LABELS = 8  # the most frequent
 LOGGED_METRICS = ("f1", "average_precision", "log_likelihood", "bleu4")
 
 

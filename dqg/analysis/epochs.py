@@ -2,11 +2,9 @@
 
 import pandas as pd
 
+from dqg.analysis.epoch_probes import EPOCH_RESAMPLES, LOGGED_LABELS
 from dqg.analysis.results import Tables
 from dqg.analysis.study import Study
-
-EPOCH_RESAMPLES = 200
-LOGGED_LABELS = 8  # the most frequent; epochs.csv has all
 
 
 def explain_epoch(study: Study) -> tuple[Tables, pd.DataFrame, dict[str, float]]:

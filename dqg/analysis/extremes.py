@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dqg.analysis.study import Study
+from dqg.data.gold_labels import LABEL_FIELDS
 from dqg.metrics.overlap import rouge_l
 from dqg.metrics.questions import scoring_corpus
 
@@ -23,7 +24,7 @@ def worst_and_best(study: Study, lines: Iterable[Line]) -> dict[str, str]:
         measure = rouge_l(*map(scoring_corpus, texts))
         scores = [measure.formula(statistics) for statistics in measure.statistics]
     else:
-        label = "relevant" if study.frozen.collate.labels == "question" else "relevant_released"
+        label = LABEL_FIELDS[study.frozen.collate.labels]
         nodes = (study.rows["nodes"][places[line["id"]]].values for line in known)
         gold = (np.asarray(each.field(label)) for each in nodes)
         scores = list(map(_f1, (np.array(line["selection"]) > 0.5 for line in known), gold))

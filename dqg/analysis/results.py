@@ -31,6 +31,11 @@ class Tables(dict[str, pd.DataFrame]):
             self._resamples[name] += [row.pop(RESAMPLES) for row in finished]
             self[name] = pd.concat([self.get(name), pd.DataFrame(finished)], ignore_index=True)
 
+    def include(self, other: "Tables") -> None:
+        self.update(other)
+        self.skipped |= other.skipped
+        self._resamples |= other._resamples
+
     def resamples(self, name: str) -> dict[str, np.ndarray]:
         """For each of the table's columns with an interval, [rows, 1 + resamples]: the figure and
         then its value in each resample. They give intervals for differences between rows."""

@@ -68,9 +68,7 @@ class Study:
         tables = self._probing.tables(by_tag=in_depth)
         if in_depth:
             rows = self.rows[: self.settings.head_examples]
-            heads = study_heads(self.frozen, rows, self.settings)
-            tables.update(heads)
-            tables.skipped |= heads.skipped
+            tables.include(study_heads(self.frozen, rows, self.settings))
         return tables
 
     def explain(self, in_depth: bool = True) -> Tables:

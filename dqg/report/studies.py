@@ -32,7 +32,7 @@ def write_resamples(folder: Path, tables: Tables) -> None:
     for name in tables:
         if columns := tables.resamples(name):
             with replacing(folder / f"{name}.npz") as scratch, scratch.open("wb") as file:
-                np.savez(file, allow_pickle=False, **columns)
+                np.savez(file, **columns)  # type: ignore[arg-type]
 
 
 def write_explanations(folder: Path, study: Study) -> None:
