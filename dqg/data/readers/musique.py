@@ -16,7 +16,7 @@ class Paragraph(Schema):
     is_supporting: bool | None = None
 
     def passage(self) -> Passage:
-        return Passage(self.paragraph_text.strip(), self.title or None)
+        return Passage(self.paragraph_text.strip(), self.title or None, given=self.paragraph_text)
 
 
 class Musique(Layout):

@@ -46,7 +46,7 @@ class Squad(Layout):
         # Its `plausible_answers` were chosen to be wrong, so they are no substitute.
         if self.is_impossible or not self.answers:
             raise UnanswerableError("has none: the question is unanswerable", "answers")
-        return Reading([Passage(self.context.strip())], self.answers[0].text)
+        return Reading([Passage(self.context.strip(), given=self.context)], self.answers[0].text)
 
 
 def is_squad_file(path: Path, title_lines: int) -> bool:
