@@ -121,9 +121,8 @@ def overlaps(sets: list[list[str]]) -> dict[str, Measure]:
 
 def _by_example(measure: Measure, owners: list[int]) -> Measure:
     """An example's questions are summed, so that the bootstrap draws them together."""
-    return replace(
-        measure, statistics=pd.DataFrame(measure.statistics).groupby(owners).sum().values
-    )
+    sums = pd.DataFrame(measure.statistics).groupby(np.array(owners)).sum()
+    return replace(measure, statistics=sums.to_numpy())
 
 
 if __name__ == "__main__":
