@@ -14,9 +14,7 @@ import torch
 from dqg.analysis.changes import Nodes, is_collection
 from dqg.analysis.named_plans import NoSuchNode, named_plans
 from dqg.analysis.naming import is_number
-from dqg.analysis.one_example import (
-    NO_QUESTIONS,
-)
+from dqg.analysis.one_example import NO_QUESTIONS
 from dqg.config.settings import Settings
 from dqg.data.batch import Batch, Collator
 from dqg.data.long_input import is_long_input, phrases_in, report_narrowing, trained_on_short_input
@@ -186,9 +184,12 @@ class Writer:
         each = [[plan or ()] for plan in plans or [None] * len(examples)]
         return [questions for (questions,) in self._search(examples, graphs, each, n_best)]
 
-    def require_plans(self) -> None:
+    def require_questions(self) -> None:
         if not self.settings.generates:
             raise DqgError(NO_QUESTIONS)
+
+    def require_plans(self) -> None:
+        self.require_questions()
         if not self.follows_plans:
             raise DqgError(NO_PLANS)
 
@@ -200,8 +201,7 @@ class Writer:
         n_best: int,
     ) -> list[list[list[Question]]]:
         """For each example, the best questions through each of its plans."""
-        if not self.settings.generates:
-            raise DqgError(NO_QUESTIONS)
+        self.require_questions()
         flat = [plan for own in plans for plan in own]
         if any(flat):
             self.require_plans()

@@ -9,13 +9,13 @@ from typer import Argument, Option
 
 import dqg
 from dqg.asking import READER
-from dqg.cli.options import Columns, Parser, renamed_columns
+from dqg.cli.options import Columns, Device, Parser, Run, Trust, renamed_columns
 
 log = logging.getLogger(__name__)
 
 
 def ask(
-    run: Annotated[Path, Argument(help="A run folder, a checkpoint file, or hf://OWNER/NAME.")],
+    run: Run,
     folder: Annotated[
         Path, Argument(help="A folder of .txt, .md, .html and .pdf files, or a data file.")
     ],
@@ -30,11 +30,9 @@ def ask(
         str, Option(help="The model that must recover each answer, by name or folder.")
     ] = READER,
     fast: Annotated[bool, Option(help="Write in int8, if it is T5 or BART on a CPU.")] = True,
-    device: Annotated[str, Option(help="Such as cpu or cuda.")] = "cpu",
+    device: Device = "cpu",
     parser: Parser = None,
-    trust: Annotated[
-        list[str] | None, Option(help="A package whose classes the checkpoint may name.")
-    ] = None,
+    trust: Trust = None,
     columns: Columns = None,
 ) -> None:
     """Write multi-hop questions, with their answers and evidence, for a folder of documents."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from dqg.cli.options import Columns, Paragraphs, Parser, read_options
+from dqg.cli.options import Columns, Device, Paragraphs, Parser, Run, Trust, read_options
 from dqg.errors import DqgError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def generate(
-    run: Annotated[Path, Argument(help="A run folder, a checkpoint file or hf://OWNER/NAME.")],
+    run: Run,
     file: Annotated[Path | None, Argument(help="Examples, in any format that dqg reads.")] = None,
     context: Annotated[list[str] | None, Option(help="A passage; repeat it for more.")] = None,
     title: Annotated[
@@ -45,11 +45,9 @@ def generate(
     fast: Annotated[
         bool, Option("--fast", help="On a CPU, run T5 or BART in int8. Some questions change.")
     ] = False,
-    device: Annotated[str, Option(help="Such as cpu or cuda.")] = "cpu",
+    device: Device = "cpu",
     parser: Parser = None,
-    trust: Annotated[
-        list[str] | None, Option(help="A package whose classes the checkpoint may name.")
-    ] = None,
+    trust: Trust = None,
     paragraphs: Paragraphs = False,
     columns: Columns = None,
 ) -> None:

@@ -1,14 +1,18 @@
 """The flags that several commands share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from dqg.errors import DqgError
 
 if TYPE_CHECKING:
     from dqg.data.readers import ReadOptions
 
+Run = Annotated[Path, Argument(help="A run folder, a checkpoint file or hf://OWNER/NAME.")]
+Device = Annotated[str, Option(help="Such as cpu or cuda.")]
+Trust = Annotated[list[str] | None, Option(help="A package whose classes the checkpoint may name.")]
 Paragraphs = Annotated[
     bool, Option("--paragraphs", help="Read whole paragraphs, not only the supporting sentences.")
 ]

@@ -5,11 +5,9 @@ import sys
 from pathlib import Path
 
 from dqg.errors import DqgError
-from experiments.paper.arms import ARMS, REPEATS, seeds_of
+from experiments.paper.arms import EVERY_ARM, seeds_of
 from experiments.paper.pool import run_at_once
 from experiments.paper.sweeps import SIZES, arm_overrides, data_overrides, run_sweep
-
-EVERY_ARM = [*ARMS, *REPEATS]
 
 
 def parse_arguments() -> argparse.Namespace:

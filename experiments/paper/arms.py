@@ -48,6 +48,7 @@ REPEATS = {
     "default-edges-none": f"{GENERATION} edges=none",
 }
 REPEAT_SEEDS = 3
+EVERY_ARM = ARMS | REPEATS
 
 ORIGINAL = "parsed-question"
 EXPLAINED_ARMS = (ORIGINAL, "parsed-released")

@@ -7,7 +7,7 @@ import yaml
 
 from dqg.config.composing import CONF
 from dqg.config.nested import flatten
-from experiments.paper.arms import ARMS, REPEATS
+from experiments.paper.arms import EVERY_ARM
 from experiments.paper.runs import DEFAULT_FAMILY, FREE, Run, Runs
 from experiments.paper.table import Row, Table
 
@@ -55,7 +55,7 @@ def settings(runs: Runs) -> Table:
 
 def arms(runs: Runs) -> Table:
     rows: list[Row] = []
-    for arm, overrides in (ARMS | REPEATS).items():
+    for arm, overrides in EVERY_ARM.items():
         words = [word for word in overrides.split() if not word.startswith(UNSHOWN)]
         commits = ", ".join(sorted({_commit(run) for run in runs.get(arm, [])}))
         rows.append({"arm": arm, "settings": " ".join(words), "commit": commits or "not run"})

@@ -9,7 +9,7 @@ from dqg.files import write_text
 from dqg.report.tables import write_table
 from experiments.paper import claim_tables as claims
 from experiments.paper import conditions, explainer_tables, figures, probe_tables, score_tables
-from experiments.paper.arms import ARMS, REPEATS
+from experiments.paper.arms import EVERY_ARM
 from experiments.paper.findings import Finding, find_all
 from experiments.paper.formats import as_text, frame, markdown, save_figure, write_formats
 from experiments.paper.headlines import sentences
@@ -56,7 +56,7 @@ def write_page(runs: Runs, page: Path, copies: Path) -> None:
     fields = {name: markdown(table) for name, table in shown.items() if table.rows}
     tally = Counter(found.verdict.word for found in findings)
     decided = [found for found in findings if found.verdict.word != UNTOLD]
-    missing = ", ".join(arm for arm in ARMS | REPEATS if arm not in runs)
+    missing = ", ".join(arm for arm in EVERY_ARM if arm not in runs)
     text = Template(TEMPLATE.read_text(encoding="utf-8")).substitute(
         fields,
         headlines=sentences(findings),

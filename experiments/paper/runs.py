@@ -13,7 +13,7 @@ from dqg.config.nested import flatten
 from dqg.config.settings import Settings
 from dqg.errors import DqgError
 from dqg.report.page.results import Results
-from experiments.paper.arms import ARMS, REPEATS, seeds_of
+from experiments.paper.arms import EVERY_ARM, REPEATS, seeds_of
 from experiments.paper.verdicts import Estimate, over_seeds
 
 RULE, PARAMETERS = "similar_rule.json", "parameters.json"
@@ -74,7 +74,7 @@ class Runs(dict[str, list[Run]]):
     def __init__(self, folder: Path, seeds: int) -> None:
         super().__init__()
         self.folder, self.seeds = folder, seeds
-        for arm in ARMS | REPEATS:
+        for arm in EVERY_ARM:
             runs = [Run(folder / arm / str(seed)) for seed in range(seeds_of(arm, seeds))]
             if all(run.record.get("finished") for run in runs):
                 self[arm] = runs

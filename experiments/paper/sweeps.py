@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from experiments.paper.arms import ARMS, REPEATS
+from experiments.paper.arms import EVERY_ARM, REPEATS
 
 # Every arm takes the same steps, with a rate that rises for 50 and then falls to zero, and is
 # scored on its last weights. Stopping early would add the chance of when a run happens to stop.
@@ -45,7 +45,7 @@ def arm_overrides(arm: str, size: str, given: Sequence[str]) -> list[str]:
         if re.match(r"\W*(model|heads|graph|task|edges|labels|seed)[.=]", word):
             sys.exit(f"{word} would change what the arms compare")
     model = DEFAULT_MODEL if arm in REPEATS else SIZES[size]
-    words = [*f"{model} {SHARED} {(ARMS | REPEATS)[arm]}".split(), *given]
+    words = [*f"{model} {SHARED} {EVERY_ARM[arm]}".split(), *given]
     return list({word.partition("=")[0]: word for word in words}.values())
 
 
